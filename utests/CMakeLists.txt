@@ -1,0 +1,4 @@
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  zeppole_add_subfolders()
+endif()
