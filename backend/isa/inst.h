@@ -1,0 +1,178 @@
+// One machine instruction, as plain data. Counts and strides are real values, never field codes.
+// See encoding.h, text.h, footprint.h, validate.h and message.h for what can be done with one.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "backend/isa/opcode.h"
+
+namespace zeppole::isa {
+
+enum class File : uint8_t {
+  Null,
+  Grf,
+  Immediate,
+  Address,        // a0
+  Accumulator,    // acc0 and acc1; numbers 2 to 9 are mme0 to mme7
+  Flag,           // f0 and f1
+  ChannelEnable,  // ce0
+  State,          // sr0
+  Control,        // cr0
+  Notification,   // n0
+  Ip,
+  ThreadDependency,  // tdr0
+  Timestamp,         // tm0
+  Debug,             // dbg0
+};
+
+// Lane i reads element (i / width) * vertical + (i % width) * horizontal.
+// A destination uses `horizontal` alone.
+struct Region {
+  // As `vertical` of an indirect source: each row has its own address sub-register.
+  static constexpr uint8_t kPerRow = 0xFF;
+
+  uint8_t vertical = 0;
+  uint8_t width = 1;
+  uint8_t horizontal = 0;
+
+  static constexpr Region scalar() { return {0, 1, 0}; }
+  // Legal at every execution size, as a source, a three-source operand and a destination.
+  static constexpr Region strided(unsigned stride) { return {static_cast<uint8_t>(stride), 1, 0}; }
+
+  constexpr bool isScalar() const { return vertical == 0 && (width == 1 || horizontal == 0); }
+  constexpr unsigned element(unsigned lane) const {
+    return lane / width * vertical + lane % width * horizontal;
+  }
+  // The step of a destination. A one-column region steps by rows, so strided() serves there too.
+  constexpr unsigned step() const {
+    if (horizontal != 0) return horizontal;
+    return vertical != 0 ? vertical : 1;
+  }
+  bool operator==(const Region&) const = default;
+};
+
+struct Operand {
+  File file = File::Null;
+  Type type = Type::UD;
+  uint8_t number = 0;  // of the register; when indirect, of the address sub-register a0.N
+  uint8_t byte = 0;    // offset in the register: f0.1 is byte 2
+  Region region;
+  bool negate : 1 = false;
+  bool abs : 1 = false;
+  bool indirect : 1 = false;
+  int16_t addressOffset = 0;  // when indirect: bytes added to the address, -512 to 511
+  uint64_t bits = 0;          // of an immediate, zero-extended
+
+  constexpr bool isNull() const { return file == File::Null; }
+  constexpr bool isImmediate() const { return file == File::Immediate; }
+  bool operator==(const Operand&) const = default;
+};
+
+constexpr Operand reg(File file, unsigned number, unsigned byte, Type type, Region region) {
+  return {file, type, static_cast<uint8_t>(number), static_cast<uint8_t>(byte), region};
+}
+constexpr Operand grf(unsigned number, unsigned byte = 0, Type type = Type::UD,
+                      Region region = Region::strided(1)) {
+  return reg(File::Grf, number, byte, type, region);
+}
+constexpr Operand null(Type type = Type::UD) { return {.type = type}; }
+constexpr Operand immediate(Type type, uint64_t bits) {
+  const unsigned width = isPackedVector(type) ? 32 : 8 * sizeOf(type);
+  return {.file = File::Immediate, .type = type, .bits = bits & (~uint64_t{0} >> (64 - width))};
+}
+constexpr Operand immediate(float value) {
+  return immediate(Type::F, std::bit_cast<uint32_t>(value));
+}
+
+// clang-format off
+enum class Predicate : uint8_t {
+  None, Normal, AnyV, AllV, Any2, All2, Any4, All4, Any8, All8, Any16, All16, Any32, All32,
+};
+enum class Condition : uint8_t { None, Eq, Ne, Gt, Ge, Lt, Le, Overflow = 8, Unordered };
+enum class MathFunction : uint8_t {
+  None, Inv, Log, Exp, Sqrt, Rsqrt, Sin, Cos,
+  FloatDivide = 9, Pow, IntDivide /* quotient and remainder */, IntQuotient, IntRemainder,
+};
+enum class SyncFunction : uint8_t { Nop, AllRead = 2, AllWrite, Barrier = 14, Host };
+
+// The shared function that a send goes to.
+enum class Sfid : uint8_t {
+  Null, Sampler = 2, Gateway, DataPort2, RenderCache, Urb, ThreadSpawner, MotionEstimation,
+  ConstantCache, DataPort0, PixelInterpolator, DataPort1, CheckAndRefine,
+};
+// clang-format on
+
+enum class TokenMode : uint8_t {
+  None,
+  Set,              // $N: this out-of-order instruction takes the token
+  WaitSource,       // $N.src: wait until the token's holder has read its sources
+  WaitDestination,  // $N.dst: wait until it has written its result
+};
+
+// The software scoreboard annotation. With both a distance and a token, the mode must be Set on an
+// out-of-order instruction and WaitDestination on any other; the rest needs a sync.nop.
+struct Swsb {
+  uint8_t distance = 0;  // @N: wait for the in-order instruction N back; 0 to 7
+  TokenMode mode = TokenMode::None;
+  uint8_t token = 0;
+  bool operator==(const Swsb&) const = default;
+};
+
+// A send's dst, src[0] and src[1] are whole registers or null; their lengths are in here.
+struct Send {
+  uint32_t descriptor = 0;
+  uint32_t extendedDescriptor = 0;  // bits 31:11; with extendedInRegister, the N of a0.N:ud
+  Sfid sfid = Sfid::Null;
+  uint8_t source1Length = 0;
+  bool descriptorInRegister : 1 = false;  // a0.0 holds the descriptor
+  bool extendedInRegister : 1 = false;    // a0.N holds the extended one, source1Length included
+  bool endOfThread : 1 = false;
+
+  constexpr unsigned source0Length() const { return descriptor >> 25 & 0xF; }
+  constexpr unsigned destinationLength() const { return descriptor >> 20 & 0x1F; }
+  constexpr bool hasHeader() const { return (descriptor >> 19 & 1) != 0; }
+  bool operator==(const Send&) const = default;
+};
+
+struct Inst {
+  Opcode opcode = Opcode::Illegal;
+  uint8_t execSize = 1;
+  uint8_t channelOffset = 0;  // first lane of the masks and flags that it uses: M0, M4 ... M28
+  Predicate predicate = Predicate::None;
+  Condition condition = Condition::None;
+  uint8_t flag = 0;  // 0 to 3 for f0.0, f0.1, f1.0, f1.1; serves predicate and condition alike
+  MathFunction math = MathFunction::None;
+  SyncFunction sync = SyncFunction::Nop;
+  Swsb swsb;
+  bool noMask : 1 = false;
+  bool invertPredicate : 1 = false;
+  bool saturate : 1 = false;
+  bool accumulatorWrite : 1 = false;
+  bool branchControl : 1 = false;
+  bool atomic : 1 = false;     // no thread switch before the next instruction
+  bool serialize : 1 = false;  // a send that fused EUs issue one after the other
+  bool breakpoint : 1 = false;
+  bool compacted : 1 = false;  // set by decode and by {Compacted}
+  Send send;
+  // Bytes from the start of this instruction, jmpi included; assemble() takes instruction indices.
+  // A branch whose src[0] is a register goes where that says.
+  int32_t jip = 0;
+  int32_t uip = 0;
+  Operand dst;
+  std::array<Operand, 3> src;
+
+  constexpr Format format() const { return info(opcode).format; }
+  constexpr bool isSend() const { return format() == Format::Send; }
+  constexpr bool isBranch() const { return format() == Format::Branch; }
+  // Tracked by a token, and not counted by distances.
+  constexpr bool isOutOfOrder() const { return isSend() || opcode == Opcode::Math; }
+  constexpr unsigned sourceCount() const {
+    if (opcode == Opcode::Math) return math >= MathFunction::FloatDivide ? 2 : 1;
+    return info(opcode).sources;
+  }
+  bool operator==(const Inst&) const = default;
+};
+
+}  // namespace zeppole::isa
