@@ -1,0 +1,1 @@
+zeppole_library(zeppole_zebin)
