@@ -1,4 +1,5 @@
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
+  include(support/OpenClTests.cmake)
   zeppole_add_subfolders()
 endif()

@@ -1,0 +1,2 @@
+zeppole_library(zeppole_test_support OpenCL)
+target_compile_definitions(zeppole_test_support PUBLIC CL_TARGET_OPENCL_VERSION=300)

@@ -1,0 +1,22 @@
+# zeppole_opencl_test(NAME PROGRAM [DRIVER driver] [MODES modes...] [ENV VAR=value...] [ARGS args...])
+#
+# Registers PROGRAM, a target or a path, to run on the simulator with Zeppole, or with another
+# driver of tools/on-driver, and with an empty cache. Each of MODES adds the test NAME.MODE, with
+# that mode in ZEPPOLE_DEBUG. The compiler's validators are always on.
+function(zeppole_opencl_test name program)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "MODES;ENV;ARGS")
+  if(NOT test_DRIVER)
+    set(test_DRIVER zeppole)
+  endif()
+  if(TARGET ${program})
+    set(program $<TARGET_FILE:${program}>)
+  endif()
+  foreach(mode "" ${test_MODES})
+    string(JOIN . test ${name} ${mode})
+    add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver ${test_DRIVER} --
+                                  ${program} ${test_ARGS})
+    set_property(TEST ${test} PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} ZEPPOLE_CACHE_DIR=
+                 ZEPPOLE_CACHE= ZEPPOLE_FP64= ZEPPOLE_DEBUG=validate,${mode} ${test_ENV})
+    set_property(TEST ${test} PROPERTY TIMEOUT 600)
+  endforeach()
+endfunction()
