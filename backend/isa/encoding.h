@@ -24,12 +24,16 @@ constexpr unsigned encodedSize(const Inst& inst) {
 // The full form. Throws std::invalid_argument if a value has no place in it; an instruction that
 // passes validate() always has one.
 NativeBits encode(const Device& device, const Inst& inst);
+bool isEncodable(const Device& device, const Inst& inst);
 
 // The short form of the same instruction, if there is one.
 std::optional<uint64_t> compact(const Device& device, const NativeBits& native);
 
 // The instruction at the start of `code`, or nothing if it is cut short or uses a reserved value.
 std::optional<Inst> decode(const Device& device, std::span<const uint8_t> code);
+
+// Whether `code` is all padding.
+bool isPadding(std::span<const uint8_t> code);
 
 enum class Compaction : uint8_t { WherePossible, AsMarked };
 

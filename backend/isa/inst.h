@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 #include "backend/isa/opcode.h"
 
@@ -28,7 +29,7 @@ enum class File : uint8_t {
 };
 
 // Lane i reads element (i / width) * vertical + (i % width) * horizontal.
-// A destination uses `horizontal` alone.
+// A destination uses step() alone.
 struct Region {
   // As `vertical` of an indirect source: each row has its own address sub-register.
   static constexpr uint8_t kPerRow = 0xFF;
@@ -38,7 +39,7 @@ struct Region {
   uint8_t horizontal = 0;
 
   static constexpr Region scalar() { return {0, 1, 0}; }
-  // Legal at every execution size, as a source, a three-source operand and a destination.
+  // Legal as a source, a three-source operand and a destination. One lane is always encoded scalar.
   static constexpr Region strided(unsigned stride) { return {static_cast<uint8_t>(stride), 1, 0}; }
 
   constexpr bool isScalar() const { return vertical == 0 && (width == 1 || horizontal == 0); }
@@ -50,6 +51,14 @@ struct Region {
     if (horizontal != 0) return horizontal;
     return vertical != 0 ? vertical : 1;
   }
+  // The one distance between all neighbouring lanes, if there is one.
+  constexpr std::optional<unsigned> uniformStride(unsigned lanes) const {
+    if (vertical == kPerRow) return std::nullopt;
+    if (lanes == 1) return 0;
+    if (width == 1) return vertical;
+    if (width >= lanes || vertical == width * horizontal) return horizontal;
+    return std::nullopt;
+  }
   bool operator==(const Region&) const = default;
 };
 
@@ -59,9 +68,9 @@ struct Operand {
   uint8_t number = 0;  // of the register; when indirect, of the address sub-register a0.N
   uint8_t byte = 0;    // offset in the register: f0.1 is byte 2
   Region region;
-  bool negate : 1 = false;
-  bool abs : 1 = false;
-  bool indirect : 1 = false;
+  bool negate = false;
+  bool abs = false;
+  bool indirect = false;
   int16_t addressOffset = 0;  // when indirect: bytes added to the address, -512 to 511
   uint64_t bits = 0;          // of an immediate, zero-extended
 
@@ -126,9 +135,9 @@ struct Send {
   uint32_t extendedDescriptor = 0;  // bits 31:11; with extendedInRegister, the N of a0.N:ud
   Sfid sfid = Sfid::Null;
   uint8_t source1Length = 0;
-  bool descriptorInRegister : 1 = false;  // a0.0 holds the descriptor
-  bool extendedInRegister : 1 = false;    // a0.N holds the extended one, source1Length included
-  bool endOfThread : 1 = false;
+  bool descriptorInRegister = false;  // a0.0 holds the descriptor
+  bool extendedInRegister = false;    // a0.N holds the extended one, source1Length included
+  bool endOfThread = false;
 
   constexpr unsigned source0Length() const { return descriptor >> 25 & 0xF; }
   constexpr unsigned destinationLength() const { return descriptor >> 20 & 0x1F; }
@@ -146,15 +155,15 @@ struct Inst {
   MathFunction math = MathFunction::None;
   SyncFunction sync = SyncFunction::Nop;
   Swsb swsb;
-  bool noMask : 1 = false;
-  bool invertPredicate : 1 = false;
-  bool saturate : 1 = false;
-  bool accumulatorWrite : 1 = false;
-  bool branchControl : 1 = false;
-  bool atomic : 1 = false;     // no thread switch before the next instruction
-  bool serialize : 1 = false;  // a send that fused EUs issue one after the other
-  bool breakpoint : 1 = false;
-  bool compacted : 1 = false;  // set by decode and by {Compacted}
+  bool noMask = false;
+  bool invertPredicate = false;
+  bool saturate = false;
+  bool accumulatorWrite = false;
+  bool branchControl = false;
+  bool atomic = false;     // no thread switch before the next instruction
+  bool serialize = false;  // a send that fused EUs issue one after the other
+  bool breakpoint = false;
+  bool compacted = false;  // set by decode and by {Compacted}
   Send send;
   // Bytes from the start of this instruction, jmpi included; assemble() takes instruction indices.
   // A branch whose src[0] is a register goes where that says.

@@ -105,7 +105,7 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {"avg", Format::Basic, 2, kArithmetic | kIntegerOnly},
     {"mul", Format::Basic, 2, kArithmetic},
     {"mac", Format::Basic, 2, kArithmetic | kReadsAccumulator},
-    {"mach", Format::Basic, 2, kSaturates | kTakesModifiers | kReadsAccumulator | kIntegerOnly},
+    {"mach", Format::Basic, 2, kTakesModifiers | kReadsAccumulator | kIntegerOnly},
     {"mad", Format::Ternary, 3, kArithmetic},
     {"dp4a", Format::Ternary, 3, kSaturates | kTakesCondition | kIntegerOnly},
     {"frc", Format::Basic, 1, kTakesCondition | kTakesModifiers | kFloatOnly},
