@@ -10,10 +10,13 @@
 
 namespace zeppole::isa {
 
+struct Subject;
+
 struct Rule {
   std::string_view id;    // such as "region-span"
   std::string_view text;  // what must hold
-  bool (*isBroken)(const Device&, const Inst&);
+  unsigned formats;       // bit N: it applies to Format N
+  bool (*isBroken)(const Subject&);
 };
 
 // The first rule that the instruction breaks, or null.
