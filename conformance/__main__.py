@@ -1,0 +1,163 @@
+"""Runs outside test suites on the simulator, with Zeppole or with another driver."""
+
+import argparse
+import json
+import re
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from conformance.suites import SUITES, Missing, Test, expected_failures, first_match
+from tools import simulated
+
+GOOD = ("pass", "skip")
+
+
+@dataclass
+class Result:
+    outcome: str  # pass, skip, fail, violation, crash or timeout
+    detail: str
+    launches: int
+    seconds: float
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE",
+                        help=f"{', '.join(SUITES)}; by default all")
+    parser.add_argument("-d", "--driver", choices=simulated.DRIVERS, default="zeppole")
+    parser.add_argument("-t", "--only", metavar="REGEX", type=re.compile, help="tests to run")
+    parser.add_argument("-x", "--exclude", metavar="REGEX", type=re.compile,
+                        help="tests to leave out")
+    parser.add_argument("--failed", action="store_true", help="run only what failed last time")
+    parser.add_argument("--resume", action="store_true", help="run only what has no result yet")
+    parser.add_argument("--report", action="store_true", help="run nothing; sum up stored results")
+    parser.add_argument("--list", action="store_true", help="print the chosen tests' commands")
+    parser.add_argument("-j", "--jobs", type=int, default=1)
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for each test")
+    parser.add_argument("--gpu", default="tgl")
+    parser.add_argument("-o", "--output", type=Path, metavar="FOLDER",
+                        help="for results and logs; by default build/conformance/GPU-DRIVER")
+    options = parser.parse_args()
+    for suite in set(options.suites) - set(SUITES):
+        parser.error(f"there is no suite '{suite}'")
+    if options.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    options.suites = options.suites or list(SUITES)
+    options.output = (options.output
+                      or simulated.BUILD / "conformance" / f"{options.gpu}-{options.driver}")
+    return options
+
+
+def judge(test: Test, run: simulated.Run) -> tuple[str, str]:
+    if run.status is None:
+        return "timeout", ""
+    if run.stats.get("violations"):
+        return "violation", first_match("zeppole-sim: (?!warning)", run.output)
+    last_line = run.output.strip().rpartition("\n")[2]
+    if not 0 <= run.status < 128:
+        return "crash", f"status {run.status}: {last_line}"
+    outcome, detail = test.judge(run.output)
+    if outcome in GOOD and run.status != 0:
+        return "fail", f"status {run.status}: {last_line}"
+    if outcome == "pass" and test.must_launch and not run.stats.get("launches"):
+        return "fail", "it reports a pass, but launched no kernel"
+    return outcome, detail
+
+
+class Results:
+    """One log and one JSON file for each test, so that a run can be stopped and taken up again."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def load(self, test: Test) -> Result | None:
+        path = self.folder / f"{test.name}.json"
+        return Result(**json.loads(path.read_text())) if path.exists() else None
+
+    def store(self, test: Test, result: Result, log: str) -> None:
+        (self.folder / test.name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / f"{test.name}.log").write_text(log)
+        (self.folder / f"{test.name}.json").write_text(json.dumps(asdict(result)) + "\n")
+
+
+def run_tests(tests: list[Test], results: Results, options: argparse.Namespace) -> None:
+    # Warnings are rules that Intel's code breaks; ours must keep them.
+    strict = ["--fatal-warnings"] if options.driver == "zeppole" else []
+
+    def run_one(test: Test) -> None:
+        run = simulated.run(options.driver, test.command, timeout=options.timeout or test.timeout,
+                            simulator=["--gpu", options.gpu, *strict], env=test.env)
+        outcome, detail = judge(test, run)
+        launches = run.stats.get("launches", 0)
+        results.store(test, Result(outcome, detail, launches, round(run.seconds, 2)), run.output)
+        print(f"{outcome:9} {test.name} {detail[:160]}".rstrip(), flush=True)
+
+    pool = ThreadPoolExecutor(options.jobs)
+    try:
+        list(pool.map(run_one, tests))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def report(suite: str, tests: list[Test], results: Results, driver: str) -> bool:
+    """Prints the totals and each surprise. True if no test failed without an explanation."""
+    expected = expected_failures(suite, driver)
+    totals: Counter[str] = Counter()
+    for test in tests:
+        result = results.load(test)
+        listed = any(fnmatchcase(test.name, pattern) for pattern in expected)
+        if not result:
+            totals["not run"] += 1
+        elif result.outcome in GOOD:
+            totals[result.outcome] += 1
+            if listed and result.outcome == "pass":
+                print(f"passes, though listed as a failure: {test.name}")
+        elif listed:
+            totals["expected failure"] += 1
+        else:
+            totals["unexpected failure"] += 1
+            print(f"unexpected {result.outcome}: {test.name} {result.detail[:160]}")
+    print(f"{suite} on {driver}:", ", ".join(f"{n} {kind}" for kind, n in totals.most_common()))
+    return not totals["unexpected failure"]
+
+
+def main() -> int:
+    options = parse_arguments()
+    results = Results(options.output)
+
+    def chosen(test: Test) -> bool:
+        return bool((not options.only or options.only.search(test.name))
+                    and not (options.exclude and options.exclude.search(test.name)))
+
+    def due(test: Test) -> bool:
+        if not (options.failed or options.resume):
+            return True
+        last = results.load(test)
+        return bool(options.failed and last.outcome not in GOOD if last else options.resume)
+
+    suites = {suite: list(filter(chosen, SUITES[suite]())) for suite in options.suites}
+    tests = [test for group in suites.values() for test in group]
+    if not tests:
+        sys.exit("conformance: no test matches")
+    if options.list:
+        print("\n".join(f"{test.name}: {' '.join(test.command)}" for test in tests))
+        return 0
+    if not options.report:
+        run_tests(list(filter(due, tests)), results, options)
+        print()
+    good = [report(name, group, results, options.driver) for name, group in suites.items() if group]
+    print(f"Logs are in {options.output}")
+    return 0 if all(good) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Missing as error:
+        sys.exit(f"conformance: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,3 @@
+add_library(zeppole_interposer MODULE interposer.c)
+target_compile_definitions(zeppole_interposer PRIVATE _GNU_SOURCE CL_TARGET_OPENCL_VERSION=300)
+set_target_properties(zeppole_interposer PROPERTIES C_VISIBILITY_PRESET default)

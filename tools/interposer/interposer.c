@@ -1,0 +1,53 @@
+// Preloaded into an outside program, between it and the ICD loader. It treats all drivers alike.
+//
+//   INTERPOSE_MAX_ALLOC=BYTES  reports this allocation limit and one compute unit, from which
+//                              programs such as clpeak work out the size of their problems
+//   INTERPOSE_CAPTURE=FOLDER   writes each program that is built to N.cl, its options to N.options
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
+                       size_t* written) {
+  const cl_int status = NEXT(clGetDeviceInfo)(device, name, size, value, written);
+  const char* limit = getenv("INTERPOSE_MAX_ALLOC");
+  if (status != CL_SUCCESS || !value || !limit) return status;
+  if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) *(cl_ulong*)value = strtoull(limit, NULL, 10);
+  if (name == CL_DEVICE_MAX_COMPUTE_UNITS) *(cl_uint*)value = 1;
+  return status;
+}
+
+static void save(const char* folder, int number, const char* suffix, const char* text) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%d.%s", folder, number, suffix);
+  FILE* file = fopen(path, "we");
+  if (!file || fputs(text, file) == EOF || fclose(file) != 0) {
+    perror(path);
+    exit(1);
+  }
+}
+
+static void capture(const char* folder, cl_program program, const char* options) {
+  static atomic_int count;
+  size_t size = 0;
+  NEXT(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+  char* source = size > 1 ? malloc(size) : NULL;
+  if (source && NEXT(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source, NULL) == 0) {
+    const int number = count++;
+    save(folder, number, "cl", source);
+    save(folder, number, "options", options ? options : "");
+  }
+  free(source);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* options, void (*notify)(cl_program, void*), void* data) {
+  const char* folder = getenv("INTERPOSE_CAPTURE");
+  if (folder) capture(folder, program, options);
+  return NEXT(clBuildProgram)(program, count, devices, options, notify, data);
+}

@@ -1,0 +1,59 @@
+"""Runs a program on the simulator with a chosen driver, for the suites and the benchmarks."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
+PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+DRIVERS = ("zeppole", "intel-debian", "intel", "intel-legacy", "rusticl")
+
+
+@dataclass
+class Run:
+    status: int | None  # None after a timeout
+    output: str  # stdout and stderr
+    stats: dict[str, Any]  # the simulator's; empty if it wrote none
+    seconds: float
+
+
+def interposed(**settings: object) -> dict[str, str]:
+    """The environment that preloads tools/interposer with these settings."""
+    variables = {f"INTERPOSE_{name.upper()}": str(value) for name, value in settings.items()}
+    return {"LD_PRELOAD": str(BUILD / "lib/libzeppole_interposer.so"), **variables}
+
+
+def run(driver: str, command: Sequence[str | Path], *, timeout: float,
+        simulator: Sequence[str] = (), env: Mapping[str, str] | None = None) -> Run:
+    """Runs the command in an empty folder of its own, with an empty program cache."""
+    with tempfile.TemporaryDirectory(prefix="zeppole-") as name:
+        folder = Path(name)
+        stats, log = folder / "stats.json", folder / "log"
+        variables = {**os.environ, "BUILD": str(BUILD), "ZEPPOLE_CACHE_DIR": f"{folder}/cache",
+                     **(env or {})}
+        start = time.monotonic()
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                [ROOT / "tools/on-driver", driver, "--stats", stats, *simulator, "--", *command],
+                stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=folder, env=variables,
+                start_new_session=True)
+        try:
+            status: int | None = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            status = None
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        written = stats.read_text() if status is not None and stats.exists() else ""
+        return Run(status, log.read_text(errors="replace"), json.loads(written or "{}"),
+                   time.monotonic() - start)
