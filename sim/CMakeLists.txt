@@ -1,0 +1,1 @@
+zeppole_add_subfolders()

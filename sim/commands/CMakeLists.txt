@@ -1,0 +1,1 @@
+zeppole_library(zeppole_sim_commands zeppole_shared fmt::fmt)

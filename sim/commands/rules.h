@@ -1,0 +1,62 @@
+// The rules of the command streamer; docs/simulator.md explains each one.
+#pragma once
+
+#include <string_view>
+
+namespace zeppole::sim {
+
+enum class Severity {
+  Warning,    // the manual asks for it, but drivers that work on silicon do without
+  Violation,  // fails the run; the batch goes on
+  Hang,       // fails the run; the engine is reset and the rest of the batch is lost
+};
+
+struct Rule {
+  std::string_view name;
+  Severity severity = Severity::Violation;
+};
+
+namespace rule {
+
+constexpr Rule kUnknownCommand{"unknown-command", Severity::Hang};
+constexpr Rule kCommandLength{"command-length", Severity::Hang};
+constexpr Rule kUnmappedBatch{"unmapped-batch", Severity::Hang};
+constexpr Rule kBatchNesting{"batch-nesting", Severity::Hang};
+constexpr Rule kBatchTimeout{"batch-timeout", Severity::Hang};
+constexpr Rule kBatchPrefetch{"batch-prefetch"};
+constexpr Rule kStaleCommand{"stale-command"};
+constexpr Rule kUnmappedMemory{"unmapped-memory"};
+constexpr Rule kPrivileged{"privileged"};
+constexpr Rule kAlignment{"alignment"};
+
+constexpr Rule kWrongPipeline{"wrong-pipeline"};
+constexpr Rule kStateInGpgpuMode{"state-in-gpgpu-mode"};
+constexpr Rule kStateWithoutStall{"state-without-stall"};
+constexpr Rule kStateWithoutFlush{"state-without-flush"};
+constexpr Rule kLoadWithoutMediaFlush{"load-without-media-flush"};
+constexpr Rule kMissingState{"missing-state"};
+constexpr Rule kHeapBounds{"heap-bounds"};
+constexpr Rule kMocs{"mocs"};
+constexpr Rule kVfeRange{"vfe-range"};
+constexpr Rule kUrbSize{"urb-size"};
+constexpr Rule kScratchSize{"scratch-size"};
+constexpr Rule kSlmSize{"slm-size"};
+constexpr Rule kGroupSize{"group-size"};
+constexpr Rule kExecutionMask{"execution-mask"};
+constexpr Rule kPayloadSize{"payload-size"};
+constexpr Rule kBindingTableRange{"binding-table-range"};
+
+constexpr Rule kPipeControlBits{"pipe-control-bits"};
+constexpr Rule kConstantInvalidate{"constant-invalidate", Severity::Warning};
+
+constexpr Rule kMissingStall{"missing-stall"};
+constexpr Rule kMissingFlush{"missing-flush"};
+constexpr Rule kSignalBeforeFlush{"signal-before-flush"};
+constexpr Rule kAliasedWrite{"aliased-write"};
+constexpr Rule kStaleConstantCache{"stale-constant-cache"};
+constexpr Rule kStaleTextureCache{"stale-texture-cache"};
+constexpr Rule kStaleStateCache{"stale-state-cache"};
+constexpr Rule kStaleInstructionCache{"stale-instruction-cache"};
+
+}  // namespace rule
+}  // namespace zeppole::sim

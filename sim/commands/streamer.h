@@ -1,0 +1,69 @@
+// The command streamer: fetches one submission's commands and carries them out in order.
+#pragma once
+
+#include "sim/commands/pipeline.h"
+#include "sim/commands/registers.h"
+
+namespace zeppole::sim {
+
+// The image that the hardware saves and restores for each context.
+struct ContextState {
+  Registers registers;
+  PipelineState pipeline;
+};
+
+enum class Progress {
+  Done,
+  Waiting,  // at a semaphore, or out of its time slice; run() goes on from there
+  Hung,
+};
+
+class Streamer {
+ public:
+  Streamer(Machine& machine, const AddressSpace& memory, ContextState& context, uint64_t start);
+  Streamer(const Streamer&) = delete;
+
+  Progress run();
+
+ private:
+  struct Command;
+  static const Command* findCommand(uint32_t header);
+  template <class Layout>
+  static constexpr Command describe(std::string_view name, uint32_t extraDwords = 0);
+
+  bool step();
+  bool walkerFollows();
+  void checkPrefetch();
+  bool checkPerProcess(bool globalGtt);
+  template <class Value>
+  Value load(uint64_t address);
+  template <class Value>
+  void store(uint64_t address, Value value);
+
+  void execute(const cmd::ArbCheck& check);
+  void execute(const cmd::BatchBufferStart& start);
+  void execute(const cmd::BatchBufferEnd& end);
+  void execute(const cmd::LoadRegisterImm& load);
+  void execute(const cmd::LoadRegisterMem& load);
+  void execute(const cmd::LoadRegisterReg& load);
+  void execute(const cmd::StoreRegisterMem& store);
+  void execute(const cmd::StoreDataImm& store);
+  void execute(const cmd::CopyMemMem& copy);
+  void execute(const cmd::Atomic& atomic);
+  void execute(const cmd::SemaphoreWait& wait);
+  void execute(const cmd::PipeControl& control);
+  void execute(const cmd::GpgpuWalker& walker);
+  void calculate();
+
+  Batch batch_;
+  Coherence coherence_;
+  Pipeline pipeline_;
+  Registers& registers_;
+  std::span<const uint32_t> dwords_;  // of the current command
+  uint64_t next_;
+  std::optional<uint64_t> returnAddress_;
+  std::optional<uint64_t> stuckSince_;  // when it first yielded after its last walker
+  bool preParser_ = true, waiting_ = false, ended_ = false;
+};
+
+}  // namespace zeppole::sim

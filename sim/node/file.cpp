@@ -1,0 +1,94 @@
+#include "sim/node/file.h"
+
+#include <cstdio>
+
+namespace zeppole::sim {
+namespace {
+
+// An object's mmap offset is its handle, shifted past the size of any object.
+constexpr unsigned kMapOffsetShift = 40;
+
+void copyField(std::string_view text, char* into, __kernel_size_t& length) {
+  if (into) text.copy(into, length);
+  length = text.size();
+}
+
+void version(File& file, drm_version& args) {
+  const File::Identity identity = file.identity();
+  args.version_major = identity.major;
+  args.version_minor = identity.minor;
+  args.version_patchlevel = 0;
+  copyField(identity.name, args.name, args.name_len);
+  copyField(identity.date, args.date, args.date_len);
+  copyField(identity.description, args.desc, args.desc_len);
+}
+
+void getCapability(File& /*file*/, drm_get_cap& args) {
+  require(args.capability != 0 && args.capability <= DRM_CAP_SYNCOBJ_TIMELINE, EINVAL,
+          "unknown capability");
+  args.value = args.capability == DRM_CAP_SYNCOBJ || args.capability == DRM_CAP_SYNCOBJ_TIMELINE ||
+               args.capability == DRM_CAP_TIMESTAMP_MONOTONIC;
+}
+
+// The kernel keeps user pages pinned while the GPU uses them, even if the process frees them. We
+// cannot, so whoever lets go of such an object waits for it.
+void releaseObject(Gpu& gpu, const Object& object) {
+  if (object.isUserMemory) gpu.wait(object.users);
+}
+
+void closeObject(File& file, drm_gem_close& args) {
+  releaseObject(file.gpu, *file.objects.remove(args.handle, EINVAL));
+}
+
+constexpr Ioctl kCoreIoctls[] = {
+    ZEPPOLE_IOCTL(GEM_CLOSE, closeObject),
+    ZEPPOLE_IOCTL(VERSION, version),
+    ZEPPOLE_IOCTL(GET_CAP, getCapability),
+};
+
+const Ioctl* findIoctl(const File& file, unsigned long request) {
+  for (const auto table :
+       {file.driverIoctls(), std::span<const Ioctl>(kCoreIoctls), syncObjectIoctls()}) {
+    for (const Ioctl& ioctl : table) {
+      if (_IOC_NR(ioctl.request) == _IOC_NR(request)) return &ioctl;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+int File::ioctl(unsigned long request, void* argument) {
+  const Ioctl* found = findIoctl(*this, request);
+  if (gpu.hardware.session.trace) {
+    std::fprintf(stderr, "zeppole-sim: ioctl %#lx %s\n", _IOC_NR(request),
+                 found ? found->name : "");
+  }
+  require(found != nullptr, EINVAL, "unknown ioctl");
+  // Data moves only in the directions that both sides name.
+  return found->call(*this, request & (found->request | ~IOC_INOUT), argument);
+}
+
+uint64_t File::mapOffset(uint32_t handle) {
+  Object& object = *objects.get(handle);
+  require(!object.isUserMemory, ENODEV, "user memory cannot be mapped again");
+  object.mappable = true;
+  return uint64_t{handle} << kMapOffsetShift;
+}
+
+void File::map(uint64_t offset, void* address, size_t size) {
+  Object& object = *objects.get(offset >> kMapOffsetShift, EINVAL);
+  require(object.mappable && offset % (1ULL << kMapOffsetShift) == 0, EINVAL,
+          "not the mmap offset of an object");
+  require(size <= object.size, EINVAL, "the mapping is larger than the object");
+  object.mapAt(address, size);
+}
+
+void File::release() {
+  const auto open = objects.slots();
+  for (const auto& object : std::vector(open.begin(), open.end())) {
+    if (object) releaseObject(gpu, *object);
+  }
+}
+
+}  // namespace zeppole::sim

@@ -1,0 +1,146 @@
+// Contexts and address spaces. The caller is taken to have no capabilities, even as root.
+#include "sim/node/i915/i915.h"
+
+namespace zeppole::sim::i915 {
+namespace {
+
+void setEngines(Client& client, Context& context, const drm_i915_gem_context_param& args) {
+  constexpr size_t kHeader = sizeof(i915_context_param_engines);
+  constexpr size_t kEntry = sizeof(i915_engine_class_instance);
+  require(!context.hasEngineMap, EINVAL, "the engines are set already");
+  require(args.size >= kHeader && (args.size - kHeader) % kEntry == 0, EINVAL, "wrong size");
+  const size_t count = (args.size - kHeader) / kEntry;
+  require(count <= I915_EXEC_RING_MASK + 1, EINVAL, "too many engines");
+  require(userValue<i915_context_param_engines>(args.value).extensions == 0, ENODEV,
+          "one engine cannot be balanced or bonded");
+  std::vector<std::shared_ptr<Ring>> rings;
+  for (const auto engine : userArray<i915_engine_class_instance>(args.value + kHeader, count)) {
+    const bool hole =
+        engine.engine_class == static_cast<uint16_t>(I915_ENGINE_CLASS_INVALID) &&
+        engine.engine_instance == static_cast<uint16_t>(I915_ENGINE_CLASS_INVALID_NONE);
+    require(
+        hole || (engine.engine_class == I915_ENGINE_CLASS_RENDER && engine.engine_instance == 0),
+        ENOENT, "no such engine");
+    rings.push_back(hole ? nullptr : client.gpu.createRing(context.health));
+  }
+  context.rings = std::move(rings);
+  context.hasEngineMap = true;
+}
+
+void setParameter(Client& client, Context& context, const drm_i915_gem_context_param& args) {
+  require(args.param != I915_CONTEXT_PARAM_SSEU, ENODEV, "only Gen11 can turn subslices off");
+  require(args.size == 0 || args.param == I915_CONTEXT_PARAM_ENGINES, EINVAL, "wrong size");
+  switch (args.param) {
+    case I915_CONTEXT_PARAM_NO_ERROR_CAPTURE: context.noErrorCapture = args.value; break;
+    case I915_CONTEXT_PARAM_RECOVERABLE: context.health->recoverable = args.value; break;
+    case I915_CONTEXT_PARAM_PERSISTENCE: context.persistent = args.value; break;
+    case I915_CONTEXT_PARAM_BANNABLE: require(args.value != 0, EPERM, "needs CAP_SYS_ADMIN"); break;
+    case I915_CONTEXT_PARAM_PRIORITY: {
+      const auto priority = static_cast<int64_t>(args.value);
+      require(
+          priority >= I915_CONTEXT_MIN_USER_PRIORITY && priority <= I915_CONTEXT_MAX_USER_PRIORITY,
+          EINVAL, "the priority is out of range");
+      require(priority <= I915_CONTEXT_DEFAULT_PRIORITY, EPERM, "needs CAP_SYS_NICE");
+      context.priority = priority;
+      break;
+    }
+    case I915_CONTEXT_PARAM_VM:
+      require(!context.used, EINVAL, "the context is in use");
+      client.vms.get(args.value);
+      break;
+    case I915_CONTEXT_PARAM_ENGINES:
+      require(!context.used, EINVAL, "the context is in use");
+      setEngines(client, context, args);
+      break;
+    case I915_CONTEXT_PARAM_PROTECTED_CONTENT:
+      require(!context.used, EINVAL, "the context is in use");
+      require(args.value == 0, ENODEV, "no protected content");
+      break;
+    default: throw Refusal{EINVAL, "unknown parameter"};
+  }
+}
+
+void getUnits(const Device& device, drm_i915_gem_context_param& args) {
+  using Units = drm_i915_gem_context_param_sseu;
+  if (args.size != 0) {
+    require(args.size >= sizeof(Units), EINVAL, "wrong size");
+    auto& units = userValue<Units>(args.value);
+    require(units.rsvd == 0 && (units.flags & ~I915_CONTEXT_SSEU_FLAG_ENGINE_INDEX) == 0, EINVAL,
+            "unknown flags");
+    units.slice_mask = (1U << device.topology.slices) - 1;
+    units.subslice_mask = (1U << device.topology.subslicesPerSlice) - 1;
+    units.min_eus_per_subslice = units.max_eus_per_subslice = device.topology.eusPerSubslice;
+  }
+  args.size = sizeof(Units);
+}
+
+}  // namespace
+
+Context& Client::useContext(uint32_t id) {
+  Context& found = *context(id);
+  found.used = true;
+  if (!found.hasEngineMap && found.rings.empty()) {
+    // I915_EXEC_DEFAULT and I915_EXEC_RENDER name the same engine.
+    found.rings.assign(2, gpu.createRing(found.health));
+  }
+  return found;
+}
+
+void createContext(Client& client, drm_i915_gem_context_create_ext& args) {
+  require((args.flags & I915_CONTEXT_CREATE_FLAGS_UNKNOWN) == 0, EINVAL, "unknown flags");
+  auto context = std::make_shared<Context>();
+  const bool extended = args.flags & I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS;
+  forEachExtension(extended ? args.extensions : 0, [&](uint32_t name, uint64_t extension) {
+    require(name == I915_CONTEXT_CREATE_EXT_SETPARAM, EINVAL, "unknown extension");
+    const auto& parameter = userValue<drm_i915_gem_context_create_ext_setparam>(extension).param;
+    require(parameter.ctx_id == 0, EINVAL, "an extension names a context");
+    setParameter(client, *context, parameter);
+  });
+  args.ctx_id = client.contexts.add(std::move(context));
+}
+
+void destroyContext(Client& client, drm_i915_gem_context_destroy& args) {
+  require(args.pad == 0, EINVAL, "padding is not zero");
+  const auto context = client.contexts.remove(args.ctx_id);
+  // Work that has not started is dropped with a context that is not persistent.
+  context->health->banned |= !context->persistent;
+}
+
+void setContextParameter(Client& client, drm_i915_gem_context_param& args) {
+  setParameter(client, *client.context(args.ctx_id), args);
+}
+
+void getContextParameter(Client& client, drm_i915_gem_context_param& args) {
+  const Context& context = client.useContext(args.ctx_id);
+  switch (args.param) {
+    case I915_CONTEXT_PARAM_GTT_SIZE: args.value = kAddressSpaceBytes; break;
+    case I915_CONTEXT_PARAM_NO_ERROR_CAPTURE: args.value = context.noErrorCapture; break;
+    case I915_CONTEXT_PARAM_BANNABLE: args.value = 1; break;
+    case I915_CONTEXT_PARAM_RECOVERABLE: args.value = context.health->recoverable; break;
+    case I915_CONTEXT_PARAM_PRIORITY: args.value = context.priority; break;
+    case I915_CONTEXT_PARAM_PERSISTENCE: args.value = context.persistent; break;
+    case I915_CONTEXT_PARAM_PROTECTED_CONTENT: args.value = 0; break;
+    case I915_CONTEXT_PARAM_VM: args.value = client.vms.add(std::make_shared<Vm>()); break;
+    case I915_CONTEXT_PARAM_SSEU: return getUnits(client.gpu.hardware.device, args);
+    default: throw Refusal{EINVAL, "unknown parameter"};
+  }
+  args.size = 0;
+}
+
+void getResetStats(Client& client, drm_i915_reset_stats& args) {
+  require(args.flags == 0 && args.pad == 0, EINVAL, "flags or padding set");
+  args.batch_active = client.useContext(args.ctx_id).health->hangs;
+  args.reset_count = args.batch_pending = 0;
+}
+
+void createVm(Client& client, drm_i915_gem_vm_control& args) {
+  require(args.flags == 0 && args.extensions == 0, EINVAL, "flags or extensions set");
+  args.vm_id = client.vms.add(std::make_shared<Vm>());
+}
+
+void destroyVm(Client& client, drm_i915_gem_vm_control& args) {
+  require(args.flags == 0 && args.extensions == 0, EINVAL, "flags or extensions set");
+  client.vms.remove(args.vm_id);
+}
+
+}  // namespace zeppole::sim::i915

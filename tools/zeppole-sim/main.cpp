@@ -1,0 +1,129 @@
+// zeppole-sim: runs a program, and its children, with a simulated GPU.
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
+#include "tools/zeppole-sim/root.h"
+#include "tools/zeppole-sim/stats.h"
+
+namespace {
+
+using namespace zeppole;
+
+constexpr int kViolationStatus = 70;
+// These follow env(1).
+constexpr int kOwnFailureStatus = 125;
+constexpr int kCannotRunStatus = 126;
+constexpr int kNotFoundStatus = 127;
+
+struct Options {
+  std::string gpu = "tgl", kernelDriver = "i915", statsPath;
+  bool noExec = false, trace = false, fatalWarnings = false;
+  std::vector<char*> command;  // ends with null
+};
+
+[[noreturn]] void becomeProgram(const Options& options, const sigset_t& mask) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sigprocmask(SIG_SETMASK, &mask, nullptr);
+  execvp(options.command[0], options.command.data());
+  const int error = errno;
+  fmt::print(stderr, "zeppole-sim: cannot run {}: {}\n", options.command[0], std::strerror(error));
+  _exit(error == ENOENT ? kNotFoundStatus : kCannotRunStatus);
+}
+
+// Returns the program's status as a shell would give it.
+int runProgram(const Options& options) {
+  sigset_t watched, before;
+  sigemptyset(&watched);
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&watched, number);
+  sigprocmask(SIG_BLOCK, &watched, &before);
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child == 0) becomeProgram(options, before);
+
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t info{};
+    const int number = sigwaitinfo(&watched, &info);
+    // The terminal's signals reach the program by themselves.
+    if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL) kill(child, number);
+  }
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  if (WTERMSIG(status) != SIGPIPE && WTERMSIG(status) != SIGINT) {
+    fmt::print(stderr, "zeppole-sim: {}: {}\n", options.command[0], strsignal(WTERMSIG(status)));
+  }
+  return 128 + WTERMSIG(status);
+}
+
+void writeStats(const std::string& path, const std::string& text) {
+  if (!(std::ofstream(path) << text << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  }
+}
+
+int simulate(const Options& options) {
+  const sim::Root root(*findDevice(options.gpu));
+  sim::Session& session = root.session();
+  session.runKernels = !options.noExec;
+  session.trace = options.trace;
+  session.perKernel = !options.statsPath.empty();
+  // A bad path should fail now, and not after a long run.
+  if (session.perKernel) writeStats(options.statsPath, "");
+  root.exportToChildren();
+
+  const int status = runProgram(options);
+  if (session.perKernel) writeStats(options.statsPath, sim::formatStats(session));
+  if (session.violations == 0 && (session.warnings == 0 || !options.fatalWarnings)) return status;
+  fmt::print(stderr, "zeppole-sim: the run fails; violations: {}, warnings: {}\n",
+             session.violations.load(), session.warnings.load());
+  return kViolationStatus;
+}
+
+int run(int argc, char** argv) {
+  Options options;
+  std::vector<std::string> gpus, command;
+  for (const Device& device : allDevices()) gpus.emplace_back(device.name);
+
+  CLI::App app("Runs a program, and its children, with a simulated Intel GPU.", "zeppole-sim");
+  app.add_option("--gpu", options.gpu, "The GPU")
+      ->check(CLI::IsMember(gpus))
+      ->capture_default_str();
+  app.add_option("--kmd", options.kernelDriver, "The kernel driver")
+      ->check(CLI::IsMember({"i915"}))
+      ->capture_default_str();
+  app.add_flag("--no-exec", options.noExec, "Complete submissions without running their kernels");
+  app.add_option("--stats", options.statsPath, "Write totals as JSON")->type_name("FILE");
+  app.add_flag("--fatal-warnings", options.fatalWarnings, "Fail the run on a warning too");
+  app.add_flag("--trace", options.trace, "Print each ioctl, refusal and command");
+  app.add_option("PROGRAM", command, "The program and its arguments, after --")->required();
+
+  // What follows `--` goes to the program untouched; CLI11 would split words like [a,b].
+  char** const end = argv + argc;
+  char** const dashes = std::find(argv, end, std::string_view("--"));
+  try {
+    app.parse(std::min(dashes + 2, end) - argv, argv);
+    if (dashes == end || command.size() > 1 || dashes + 1 == end)
+      throw CLI::ParseError("put -- before the program", 1);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kOwnFailureStatus;
+  }
+  options.command.assign(dashes + 1, end + 1);
+  return simulate(options);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "zeppole-sim: %s\n", error.what());
+    return kOwnFailureStatus;
+  }
+}
