@@ -1,0 +1,95 @@
+// Decoded code: instructions, their micro-ops, and the straight runs that they form.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/isa/inst.h"
+#include "sim/eu/op.h"
+#include "sim/messages/send.h"
+
+namespace zeppole::sim {
+
+struct Instruction {
+  isa::Inst inst;
+  uint32_t ip = 0;  // From the instruction heap's base.
+  uint64_t id = 0;  // Never used again, so that it can key what is known about the instruction.
+  std::optional<DecodedSend> send;  // Unless a descriptor is in a0.
+  Op op;                            // Its first sixteen lanes.
+};
+
+// Fails with the first of the validator's rules that the instruction breaks.
+void requireValid(const Device& device, const isa::Inst& inst);
+
+// Entered only at its first instruction, and left only after its last.
+struct Block {
+  enum class End : uint8_t { Next, Branch, Barrier, EndOfThread };
+
+  std::span<const Instruction> instructions;
+  std::vector<Op> ops;
+  End end = End::Next;
+  // One instruction, which finds out from a0 what registers it touches.
+  bool isDynamic = false;
+  uint32_t ip = 0;
+  uint64_t id = 0;
+  const Block* next = nullptr;
+  const Block* jip = nullptr;
+  const Block* uip = nullptr;
+  // Where the lanes wait that an `if` turns off or that a `break` takes out of its loop.
+  const Block* resume = nullptr;
+};
+
+// A kernel or a function: all that branches can reach from one entry.
+class Kernel {
+ public:
+  Kernel() = default;
+  Kernel(const Kernel&) = delete;
+
+  // Decodes and validates. On a fault, context.current points into this object.
+  void load(Context& context, uint32_t ip);
+
+  // Whether memory still holds the bytes that were decoded.
+  bool isCurrent(Context& context) const;
+
+  const Block& entry() const { return blocks_.front(); }
+  uint64_t hash() const { return hash_; }
+  size_t size() const { return bytes_.size(); }
+
+ private:
+  void decode(Context& context, uint32_t ip);
+  void formBlocks(Context& context);
+  void linkBlocks(Context& context);
+  const Block* blockAt(int64_t ip) const;
+
+  std::vector<std::byte> bytes_;
+  uint64_t hash_ = 0;
+  std::vector<Instruction> instructions_;
+  std::deque<Block> blocks_;
+};
+
+class KernelCache {
+ public:
+  // The code now at `ip`, which stays valid until the next call of startLaunch(). Thread-safe.
+  const Kernel& find(Context& context, uint32_t ip);
+  void startLaunch();
+
+ private:
+  struct Entry {
+    std::unique_ptr<Kernel> kernel;
+    uint64_t checkedInLaunch = 0;
+  };
+
+  std::mutex mutex_;
+  std::map<std::pair<uint64_t, uint32_t>, Entry> entries_;  // By heap and ip.
+  std::vector<std::unique_ptr<Kernel>> refused_;            // Kept for their fault's report.
+  uint64_t launch_ = 0;
+  size_t loadedBytes_ = 0;
+};
+
+}  // namespace zeppole::sim

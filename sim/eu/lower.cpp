@@ -1,0 +1,167 @@
+// Turns an instruction into micro-ops.
+#include <immintrin.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "backend/isa/footprint.h"
+#include "sim/eu/fault.h"
+#include "sim/eu/kernel.h"
+#include "sim/eu/op.h"
+#include "sim/messages/send.h"
+
+namespace zeppole::sim {
+namespace {
+
+using isa::File;
+using isa::Opcode;
+using isa::Type;
+
+unsigned registerOffset(const isa::Operand& operand) {
+  const unsigned inFile = operand.number * kRegisterBytes + operand.byte;
+  switch (operand.file) {
+    case File::Grf: return inFile;
+    case File::Accumulator: return kFloatAccumulatorAt + inFile;
+    case File::Address: return kAddressAt + operand.byte;
+    case File::Flag: return kFlagAt + operand.number * 4 + operand.byte;
+    case File::ChannelEnable: return kChannelEnableAt + operand.byte;
+    case File::State: return kStateAt + operand.byte;
+    case File::Control: return kControlAt + operand.byte;
+    case File::Timestamp: return kTimestampAt + operand.byte;
+    default: return kOtherFilesAt + operand.byte;
+  }
+}
+
+uint32_t extendedImmediate(const isa::Operand& operand, bool rawBits) {
+  switch (operand.type) {
+    case Type::B: return static_cast<int32_t>(static_cast<uint32_t>(operand.bits) << 24) >> 24;
+    case Type::W: return static_cast<int16_t>(operand.bits);
+    case Type::HF: return rawBits ? operand.bits : std::bit_cast<uint32_t>(_cvtsh_ss(operand.bits));
+    default: return operand.bits;
+  }
+}
+
+Layout directLayout(const Place& place, unsigned lanes) {
+  const unsigned bytes = isa::sizeOf(place.type);
+  const unsigned stride = lanes == 1 ? 0 : place.region.element(1);
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    if (place.region.element(lane) != lane * stride) return Layout::Region;
+  }
+  switch (stride * bytes) {
+    case 0: return bytes == 4 ? Layout::ScalarDword : Layout::Scalar;
+    case 2: return bytes == 2 ? Layout::Words : Layout::Region;
+    case 4: return bytes == 4 ? Layout::Dwords : Layout::DwordStrided;
+    case 8: return Layout::QwordStrided;
+    default: return Layout::Region;
+  }
+}
+
+Place source(const isa::Operand& operand, const Op& op) {
+  Place place{.type = operand.type, .region = operand.region};
+  place.negate = operand.negate;
+  place.abs = operand.abs;
+  const unsigned bytes = isa::sizeOf(operand.type);
+  if (operand.isNull()) return place;
+  if (operand.isImmediate() || operand.file == File::Ip) {
+    place.layout = isa::isPackedVector(operand.type) ? Layout::PackedImmediate : Layout::Immediate;
+    place.immediate =
+        operand.isImmediate() ? extendedImmediate(operand, op.rawBits) : op.origin->ip;
+  } else if (operand.indirect) {
+    place.layout = Layout::Indirect;
+    place.offset = kAddressAt + 2 * operand.number;
+    place.addressOffset = operand.addressOffset;
+  } else if (operand.file == File::Accumulator && operand.number < 2 && !isFloat(operand.type)) {
+    place.layout = Layout::IntegerAccumulator;
+    place.offset = (operand.number * kRegisterBytes + operand.byte) / std::max(bytes, 2U) +
+                   (bytes == 4 ? 0 : 16) + operand.region.element(op.firstLane);
+  } else {
+    place.layout = directLayout(place, op.size);
+    place.offset = registerOffset(operand) + operand.region.element(op.firstLane) * bytes;
+  }
+  if (!place.negate && !place.abs) place.inlineLayout = place.layout;
+  return place;
+}
+
+Place destination(isa::Operand operand, const Op& op) {
+  operand.region = isa::Region::strided(operand.region.step());
+  Place place = source(operand, op);
+  if (place.layout == Layout::ScalarDword) place.layout = Layout::Dwords;
+  return place;
+}
+
+// A copy that neither converts nor rounds.
+bool movesRawBits(const isa::Inst& inst) {
+  if (inst.opcode != Opcode::Mov && inst.opcode != Opcode::Movi && inst.opcode != Opcode::Sel) {
+    return false;
+  }
+  const auto isCopied = [&](const isa::Operand& operand) {
+    return operand.type == inst.dst.type && !operand.negate && !operand.abs;
+  };
+  return !inst.saturate && inst.condition == isa::Condition::None && !inst.accumulatorWrite &&
+         isCopied(inst.src[0]) && (inst.opcode != Opcode::Sel || isCopied(inst.src[1]));
+}
+
+void runThenSetFloatMode(Thread& thread, const Op& op) {
+  constexpr uint32_t kUnmodelled = 0x207;  // Exception flags, SPF, accumulator disable, ALT mode.
+  runWideInteger(thread, op);
+  if ((thread.control() & kUnmodelled) != 0) {
+    fail("unsupported", "cr0.0 value {:#x} selects a mode that is not modelled", thread.control());
+  }
+  setHostFloatMode(thread.control());
+}
+
+void runIllegal(Thread& /*thread*/, const Op& /*op*/) {
+  fail("illegal-opcode", "the thread ran into padding or data");
+}
+
+// Null for an instruction that the scoreboard or the fused pair deals with.
+Handler chooseHandler(const isa::Inst& inst, const Op& op) {
+  if (inst.opcode == Opcode::Illegal) return runIllegal;
+  if (inst.isSend()) return runSend;
+  if (inst.format() != isa::Format::Basic && inst.format() != isa::Format::Ternary) return nullptr;
+  if (inst.dst.file == File::Ip) fail("ip-write", "fused threads cannot write ip");
+  if (inst.dst.file == File::Control) return runThenSetFloatMode;
+  if (inst.opcode == Opcode::Math) return runMath;
+  if (isFloat(inst.src[0].type) && !op.rawBits) {
+    if (const Handler handler = floatHandler(op)) return handler;
+    fail("unsupported", "this operation has no floating-point form");
+  }
+  const Handler narrow = integerHandler(op);
+  return narrow != nullptr ? narrow : runWideInteger;
+}
+
+}  // namespace
+
+isa::Operand implicitAccumulator(const isa::Inst& inst) {
+  const isa::Operand& dst = inst.dst;
+  const bool isSecond = isFloat(dst.type) && inst.channelOffset * isa::sizeOf(dst.type) % 64 >= 32;
+  return isa::reg(File::Accumulator, isSecond ? 1 : 0, dst.byte, dst.type,
+                  isa::Region::strided(dst.region.step()));
+}
+
+Op lower(const Instruction& instruction, unsigned firstLane) {
+  const isa::Inst& inst = instruction.inst;
+  Op op{.origin = &instruction, .forced = inst.noMask ? ~0U : 0};
+  op.size = inst.isBranch() ? inst.execSize : std::min<unsigned>(inst.execSize, kOpLanes);
+  op.lanes = ~0U >> (32 - op.size);
+  op.channelOffset = inst.channelOffset + firstLane;
+  op.firstLane = firstLane;
+  op.flagBit = (inst.flag * 16 + op.channelOffset) % 64;
+  op.opcode = inst.opcode;
+  op.predicate = inst.predicate;
+  op.condition = inst.condition;
+  op.invertPredicate = inst.invertPredicate;
+  op.saturate = inst.saturate;
+  op.setsFlag = !isa::conditionFootprint(inst).empty();
+  op.writesAccumulator = inst.accumulatorWrite;
+  op.rawBits = movesRawBits(inst);
+  op.dst = destination(inst.dst, op);
+  for (unsigned i = 0; i < inst.sourceCount(); ++i) op.src[i] = source(inst.src[i], op);
+  op.accumulator = destination(implicitAccumulator(inst), op);
+  op.plainResult = op.dst.layout == Layout::Dwords && !op.saturate && !op.setsFlag &&
+                   !op.writesAccumulator && isFloat(inst.dst.type) == isFloat(inst.src[0].type);
+  op.run = chooseHandler(inst, op);
+  return op;
+}
+
+}  // namespace zeppole::sim

@@ -1,0 +1,91 @@
+// Checks that instructions wait for those they depend on.
+//
+// What is in flight depends only on the path that a thread took, so it is kept apart from the
+// thread as a numbered state. The first time a block is entered in some state, its instructions
+// are checked one by one; from then on, a table gives the state after it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/eu/kernel.h"
+#include "sim/eu/usage.h"
+
+namespace zeppole::sim {
+
+// How much of an instruction takes place.
+enum class Participation : uint8_t {
+  Full,
+  WaitOnly,  // It is NoMask, in a thread with no live lane, and its effect is suppressed.
+  None,      // It has no lane to run for, and does not even wait.
+};
+
+class Scoreboard {
+ public:
+  static constexpr uint32_t kIdle = 0;
+
+  Scoreboard();
+
+  // Moves the thread's state past a block, or fails. Without live lanes, nothing has an effect.
+  void pass(Thread& thread, const Block& block) {
+    const Key key{block.id << 2 | (thread.live != 0 ? 0 : 1), thread.scoreboard};
+    Transition& known = transitions_[key.slot()];
+    if (known.key != key) known = {key, checkBlock(thread, block)};
+    thread.scoreboard = known.after;
+  }
+  void pass(Thread& thread, const Instruction& instruction, Participation participation);
+
+  // Forgets everything if much is known. No thread may be running.
+  void trim();
+
+ private:
+  static constexpr unsigned kSlotBits = 16;
+  // In-order instructions have retired once this many more have issued.
+  static constexpr unsigned kInOrderDepth = 10;
+
+  struct Key {
+    uint64_t code = 0;
+    uint32_t before = 0;
+    size_t slot() const {
+      return (code + (uint64_t{before} << 32)) * 0x9E3779B97F4A7C15 >> (64 - kSlotBits);
+    }
+    bool operator==(const Key&) const = default;
+  };
+  struct Transition {
+    Key key;
+    uint32_t after = 0;
+  };
+
+  // Instructions are named by their index in usages_; 0 is none.
+  struct State {
+    std::array<uint32_t, kInOrderDepth> inOrder;  // The latest first.
+    std::array<uint32_t, 16> holder;              // Of each token.
+    AccumulatorTypes accumulator;
+    uint16_t readingSources;  // Tokens whose holder has yet to.
+    uint16_t afterControlAccess;
+    bool operator==(const State&) const = default;
+  };
+  struct StateHash {
+    size_t operator()(const State& state) const;
+  };
+
+  uint32_t checkBlock(Thread& thread, const Block& block);
+  void step(State& state, Thread& thread, const Instruction& instruction,
+            Participation participation);
+  static void wait(State& state, const isa::Inst& inst);
+  void checkInOrder(const State& state, const Usage& usage, const isa::Inst& inst) const;
+  void checkTokens(const State& state, const Usage& usage) const;
+  uint32_t remember(const Instruction& instruction, uint64_t variant, const Usage& usage);
+  uint32_t number(const State& state);
+
+  std::vector<Transition> transitions_;
+  std::vector<State> states_;
+  std::unordered_map<State, uint32_t, StateHash> stateNumbers_;
+  std::deque<Usage> usages_;
+  std::unordered_map<uint64_t, uint32_t> usageNumbers_;
+};
+
+}  // namespace zeppole::sim

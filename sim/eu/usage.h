@@ -1,0 +1,47 @@
+// Exactly which bytes an instruction reads and writes, with a0 as a thread has it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/eu/kernel.h"
+
+namespace zeppole::sim {
+
+class ByteSet {
+ public:
+  void add(unsigned offset, unsigned bytes);
+  bool empty() const { return parts_.empty(); }
+  // A register in which the two sets have a byte in common.
+  std::optional<unsigned> shared(const ByteSet& other) const;
+
+ private:
+  struct Part {
+    uint32_t number;
+    uint32_t bytes;  // One bit each.
+  };
+  std::vector<Part> parts_;
+};
+
+// For each word of acc0 and acc1, the kind of type that it is accessed with; 0 for none.
+using AccumulatorTypes = std::array<uint8_t, 32>;
+
+struct Usage {
+  uint32_t offset = 0;  // Of the instruction, for reports.
+  ByteSet reads;
+  ByteSet writes;
+  AccumulatorTypes accumulatorReads{};
+  AccumulatorTypes accumulatorWrites{};
+  bool isFence = false;
+  bool needsFencesDone = false;
+  bool accessesControl = false;
+};
+
+Usage usageOf(const Thread& thread, const Instruction& instruction);
+
+// Equal for two runs of an instruction if a0 makes them touch the same bytes. 0 if a0 has no say.
+uint64_t variantOf(const Thread& thread, const Instruction& instruction);
+
+}  // namespace zeppole::sim

@@ -1,0 +1,81 @@
+#include "sim/messages/group.h"
+
+#include "sim/eu/fault.h"
+#include "sim/eu/thread.h"
+
+namespace zeppole::sim {
+namespace {
+
+constexpr uint32_t kBarrierEnabled = 1U << 31;
+constexpr uint32_t kBarrierId = 0x7F000000;
+
+// Code that leaves out a fence does so for all of its writes, so a sample finds it.
+constexpr size_t kSamplesPerThread = 4;
+constexpr size_t kSamplesPerGroup = 16;
+
+}  // namespace
+
+void Member::begin(unsigned indexInGroup) {
+  index = indexInGroup;
+  awaitedBarrier = 0;
+  hasUnfencedMemoryWrite = false;
+  for (auto& samples : unfenced) samples.clear();
+}
+
+void Member::noteWrite(Domain domain, const std::byte* at) {
+  auto& samples = unfenced[static_cast<size_t>(domain)];
+  if (samples.size() < kSamplesPerThread) samples.push_back(at);
+}
+
+void Group::begin(const Launch& launch, uint64_t number) {
+  local_.resize(launch.slmSize);
+  fillWithGarbage(local_.data(), local_.size(), number);
+  // Never zero, which a payload that was not copied from r0 is likely to hold.
+  barrierField_ = launch.barrierEnable ? kBarrierEnabled | (1 + number % 63) << 24 : 0;
+  threads_ = launch.threadsPerGroup;
+  arrived_ = 0;
+  barriersPassed_ = 0;
+  for (auto& writes : unfenced_) writes.clear();
+}
+
+void Group::signalBarrier(Member& member, uint32_t payload) {
+  if (barrierField_ == 0) fail("barrier-enable", "the interface descriptor enables no barrier");
+  if (payload != (barrierField_ & kBarrierId)) {
+    fail("barrier-payload", "dword 2 is {:#x}, not r0.2 & {:#x}", payload, kBarrierId);
+  }
+  if (member.awaitedBarrier != 0) fail("barrier-order", "the last signal was never waited for");
+  member.awaitedBarrier = barriersPassed_ + 1;
+  for (size_t domain = 0; domain < unfenced_.size(); ++domain) {
+    for (const std::byte* at : member.unfenced[domain]) {
+      if (unfenced_[domain].size() < kSamplesPerGroup)
+        unfenced_[domain].push_back({at, member.index});
+    }
+    member.unfenced[domain].clear();
+  }
+  if (++arrived_ == threads_) {
+    arrived_ = 0;
+    ++barriersPassed_;
+  }
+}
+
+bool Group::isReleased(const Member& member) const {
+  if (member.awaitedBarrier == 0) fail("barrier-order", "the thread has signalled no barrier");
+  return member.awaitedBarrier <= barriersPassed_;
+}
+
+void Group::fence(Member& member, Domain domain) {
+  if (domain == Domain::Global) member.hasUnfencedMemoryWrite = false;
+  member.unfenced[static_cast<size_t>(domain)].clear();
+  std::erase_if(unfenced_[static_cast<size_t>(domain)],
+                [&](const Write& write) { return write.thread == member.index; });
+}
+
+void Group::checkRead(const Member& member, Domain domain, const std::byte* at, size_t size) const {
+  for (const Write& write : unfenced(domain)) {
+    if (write.thread == member.index || write.at < at || write.at >= at + size) continue;
+    fail("barrier-fence", "thread {} wrote this {} memory, and went to a barrier without a fence",
+         write.thread, domain == Domain::Local ? "local" : "global");
+  }
+}
+
+}  // namespace zeppole::sim

@@ -1,0 +1,62 @@
+// What the threads of a work-group share: local memory, a barrier, and the duty to fence.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/eu/dispatch.h"
+
+namespace zeppole::sim {
+
+// Each has a fence of its own.
+enum class Domain : uint8_t { Global, Local };
+
+// A thread's standing in its group.
+struct Member {
+  unsigned index = 0;
+  uint64_t awaitedBarrier = 0;  // The number of the barrier that it signalled; 0 for none.
+  bool hasUnfencedMemoryWrite = false;
+  // For each domain, a sample of the bytes written since the last fence.
+  std::array<std::vector<const std::byte*>, 2> unfenced;
+
+  void begin(unsigned indexInGroup);
+  void noteWrite(Domain domain, const std::byte* at);
+};
+
+class Group {
+ public:
+  void begin(const Launch& launch, uint64_t number);
+
+  std::span<std::byte> localMemory() { return local_; }
+
+  // The top byte of r0.2.
+  uint32_t barrierField() const { return barrierField_; }
+  void signalBarrier(Member& member, uint32_t payload);
+  bool isReleased(const Member& member) const;
+
+  void fence(Member& member, Domain domain);
+  bool hasUnfencedWrites(Domain domain) const { return !unfenced(domain).empty(); }
+  // Fails if a barrier is all that stands between another thread's write and this read.
+  void checkRead(const Member& member, Domain domain, const std::byte* at, size_t size) const;
+
+ private:
+  struct Write {
+    const std::byte* at;
+    unsigned thread;
+  };
+  const std::vector<Write>& unfenced(Domain domain) const {
+    return unfenced_[static_cast<size_t>(domain)];
+  }
+
+  std::vector<std::byte> local_;
+  uint32_t barrierField_ = 0;
+  unsigned threads_ = 0;
+  unsigned arrived_ = 0;
+  uint64_t barriersPassed_ = 0;
+  std::array<std::vector<Write>, 2> unfenced_;
+};
+
+}  // namespace zeppole::sim

@@ -1,0 +1,101 @@
+#include "sim/messages/memory.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backend/isa/message.h"
+#include "sim/eu/fault.h"
+#include "zeppole/commands.h"
+
+namespace zeppole::sim {
+namespace {
+
+// Canonical addresses repeat bit 47 above it.
+constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
+
+}  // namespace
+
+void Memory::begin(const Launch& launch, const AddressSpace& space) {
+  launch_ = &launch;
+  space_ = &space;
+  regions_.clear();
+  knownBuffers_.reset();
+}
+
+void Memory::collect(std::vector<Access>& accesses) const {
+  for (const Region& region : regions_) {
+    for (size_t port = 0; port < kPorts; ++port) {
+      for (const bool write : {false, true}) {
+        const Hull hull = region.touched[port][write ? 1 : 0];
+        if (hull.end != 0)
+          accesses.push_back({hull.begin, hull.end, static_cast<Port>(port), write});
+      }
+    }
+  }
+}
+
+Memory::Region* Memory::find(uint64_t address) {
+  for (Region& region : regions_) {
+    if (address - region.mapping.address < region.mapping.size) return &region;
+  }
+  const std::optional<Mapping> mapping = space_->find(address);
+  return mapping ? &regions_.emplace_back(Region{.mapping = *mapping}) : nullptr;
+}
+
+std::byte* Memory::tryAt(uint64_t address, uint64_t size, Port port, bool write) {
+  address &= kAddressMask;
+  Region* region = find(address);
+  if (region == nullptr) return nullptr;
+  const Mapping& mapping = region->mapping;
+  const uint64_t offset = address - mapping.address;
+  if (size > mapping.size - offset || (write && !mapping.writable)) return nullptr;
+  Hull& hull = region->touched[static_cast<size_t>(port)][write ? 1 : 0];
+  hull = {std::min(hull.begin, address), std::max(hull.end, address + size)};
+  return mapping.host + offset;
+}
+
+std::byte* Memory::at(uint64_t address, uint64_t size, Port port, bool write) {
+  if (std::byte* bytes = tryAt(address, size, port, write)) return bytes;
+  if (mappedFrom(address).size() >= size) fail("read-only", "a write to {:#x}", address);
+  fail("unmapped", "a {} of {} bytes at {:#x}, where this submission has no memory",
+       write ? "write" : "read", size, address);
+}
+
+std::span<std::byte> Memory::mappedFrom(uint64_t address) {
+  address &= kAddressMask;
+  const Region* region = find(address);
+  if (region == nullptr) return {};
+  const Mapping& mapping = region->mapping;
+  return std::span(mapping.host, mapping.size).subspan(address - mapping.address);
+}
+
+cmd::SurfaceState Memory::surfaceState(unsigned surface, uint32_t extendedDescriptor) {
+  std::array<uint32_t, cmd::SurfaceState::kDwords> dwords{};
+  uint64_t address = launch_->bindlessHeap.base + (extendedDescriptor >> 12) * sizeof dwords;
+  if (surface != isa::kBindlessSurface) {
+    uint32_t entry = 0;
+    const uint64_t table = launch_->bindingTableBase + launch_->bindingTableOffset;
+    std::memcpy(&entry, at(table + surface * sizeof entry, sizeof entry, Port::State, false),
+                sizeof entry);
+    address = launch_->surfaceHeap.base + entry / sizeof dwords * sizeof dwords;
+  }
+  std::memcpy(dwords.data(), at(address, sizeof dwords, Port::State, false), sizeof dwords);
+  return cmd::unpack<cmd::SurfaceState>(dwords.data());
+}
+
+Buffer Memory::buffer(unsigned surface, uint32_t extendedDescriptor) {
+  if (knownBuffers_[surface]) return buffers_[surface];
+  const cmd::SurfaceState state = surfaceState(surface, extendedDescriptor);
+  Buffer found;
+  if (state.type == cmd::SurfaceType::Buffer) {
+    if (state.base % 4 != 0) fail("alignment", "surface {} starts at {:#x}", surface, state.base);
+    // A dword that lies partly outside counts as outside.
+    found = {state.base, state.elements() * (state.pitchMinusOne + 1) & ~uint64_t{3}};
+  } else if (state.type != cmd::SurfaceType::Null) {
+    fail("surface-type", "surface {} is not a buffer", surface);
+  }
+  knownBuffers_[surface] = surface != isa::kBindlessSurface;
+  return buffers_[surface] = found;
+}
+
+}  // namespace zeppole::sim

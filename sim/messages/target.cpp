@@ -1,0 +1,148 @@
+#include "sim/messages/target.h"
+
+#include <algorithm>
+
+#include "sim/eu/fault.h"
+
+namespace zeppole::sim {
+namespace {
+
+using isa::MessageKind;
+
+constexpr uint32_t kBufferBaseField = ~0x3FFU;
+// Filling more would cost short threads more than they run for.
+constexpr size_t kScratchGarbageBytes = 8192;
+
+bool isScratchMessage(const isa::Message& message) {
+  return message.kind == MessageKind::ScratchRead || message.kind == MessageKind::ScratchWrite;
+}
+
+}  // namespace
+
+Target::Target(const Request& request, bool write)
+    : request_(request),
+      context_(*request.thread.context),
+      write_(write),
+      port_(request.message.constantCache ? Port::Constant : Port::Data) {
+  const isa::Message& message = request.message;
+  if (message.a64) {
+    buffer_ = {0, ~uint64_t{0}};
+  } else if (isScratchMessage(message) || message.surface == isa::kStateless ||
+             message.surface == isa::kStatelessIncoherent) {
+    const Heap& heap = context_.launch->generalHeap;
+    buffer_ = {heap.base, heap.size};
+    isGeneralHeap_ = true;
+  } else if (message.surface == isa::kSharedLocalMemory) {
+    domain_ = Domain::Local;
+    buffer_ = {0, request.thread.group->localMemory().size()};
+    if (buffer_.size == 0) fail("slm-bounds", "the interface descriptor allots no local memory");
+  } else {
+    buffer_ = context_.memory.buffer(message.surface, request.send.extendedDescriptor);
+  }
+}
+
+uint32_t Target::addressLanes(unsigned scale, unsigned bytes, unsigned alignment) {
+  const isa::Message& message = request_.message;
+  const uint32_t lanes = request_.lanes & ((1U << message.simd) - 1);
+  if (lanes == 0) return 0;
+  if (message.a64) {
+    std::memcpy(offsets_.data(), request_.address, sizeof offsets_);
+  } else {
+    const uint32_t* header = request_.header;
+    const bool hasGlobalOffset = header != nullptr && (message.kind == MessageKind::ScatteredRead ||
+                                                       message.kind == MessageKind::ScatteredWrite);
+    const uint32_t global = hasGlobalOffset ? header[2] : 0;
+    const uint64_t base = header != nullptr && isGeneralHeap_ ? header[5] & kBufferBaseField : 0;
+    for (unsigned lane = 0; lane < kOpLanes; ++lane) {
+      offsets_[lane] = base + static_cast<uint32_t>((global + request_.address[lane]) * scale);
+    }
+  }
+  open(lanes, bytes, alignment);
+  return lanes;
+}
+
+void Target::addressBlock(uint64_t offset, unsigned bytes, unsigned alignment) {
+  offsets_[0] = offset + (isGeneralHeap_ ? request_.header[5] & kBufferBaseField : 0);
+  if (isScratchMessage(request_.message)) {
+    if (!isScratch(offsets_[0]) || !isScratch(offsets_[0] + bytes - 1)) {
+      fail("scratch-bounds", "{} bytes at {} lie outside the thread's {} bytes of scratch space",
+           bytes, static_cast<int64_t>(offsets_[0] - request_.thread.scratchOffset),
+           context_.launch->scratchPerThread);
+    }
+  }
+  open(1, bytes, alignment);
+}
+
+void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
+  const unsigned first = std::countr_zero(lanes);
+  uint64_t low = offsets_[first];
+  uint64_t high = low;
+  uint64_t anyBits = 0;
+  forEachLane(lanes, [&](unsigned lane) {
+    low = std::min(low, offsets_[lane]);
+    high = std::max(high, offsets_[lane]);
+    anyBits |= offsets_[lane];
+  });
+  if (anyBits % alignment != 0) {
+    forEachLane(lanes, [&](unsigned lane) {
+      if (offsets_[lane] % alignment == 0) return;
+      fail("alignment", "address {:#x} of lane {} is no multiple of {}", offsets_[lane], lane,
+           alignment);
+    });
+  }
+  if (request_.message.a64 && (low ^ high) << 16 >> 48 != 0) {
+    fail("a64-window", "addresses {:#x} and {:#x} of one message differ in bits 47:32", low, high);
+  }
+  windowStart_ = low;
+  if (high < buffer_.size && bytes <= buffer_.size - high)
+    window_ = findWindow(low, high - low + bytes);
+
+  Thread& thread = request_.thread;
+  if (write_) {
+    thread.member.hasUnfencedMemoryWrite |= domain_ == Domain::Global;
+    if (window_ != nullptr && !isScratch(low)) thread.member.noteWrite(domain_, window_);
+  } else if (window_ != nullptr && thread.group->hasUnfencedWrites(domain_)) {
+    forEachLane(lanes, [&](unsigned lane) {
+      thread.group->checkRead(thread.member, domain_, at(lane, 0, bytes), bytes);
+    });
+  }
+}
+
+bool Target::isScratch(uint64_t offset) const {
+  return isGeneralHeap_ &&
+         offset - request_.thread.scratchOffset < context_.launch->scratchPerThread;
+}
+
+std::byte* Target::findWindow(uint64_t start, uint64_t size) {
+  Thread& thread = request_.thread;
+  if (domain_ == Domain::Local) return &thread.group->localMemory()[start];
+  if (!isScratch(start) || !isScratch(start + size - 1)) {
+    return context_.memory.tryAt(buffer_.base + start, size, port_, write_);
+  }
+  const uint32_t perThread = context_.launch->scratchPerThread;
+  const auto scratch = context_.memory.mappedFrom(buffer_.base + thread.scratchOffset);
+  if (scratch.size() < perThread) {
+    fail("scratch-bounds", "the scratch space has no room for this thread's slot, at {:#x}",
+         buffer_.base + thread.scratchOffset);
+  }
+  if (!thread.scratchUsed) {
+    fillWithGarbage(scratch.data(), std::min<size_t>(perThread, kScratchGarbageBytes),
+                    thread.member.index);
+    thread.scratchUsed = true;
+  }
+  return &scratch[start - thread.scratchOffset];
+}
+
+std::byte* Target::locate(uint64_t offset, unsigned bytes) {
+  const bool isInside = offset < buffer_.size && bytes <= buffer_.size - offset;
+  if (domain_ == Domain::Local) {
+    if (!isInside) context_.warn("slm-bounds", "an access wraps round the group's local memory");
+    offset %= buffer_.size;
+    return offset + bytes <= buffer_.size ? &request_.thread.group->localMemory()[offset] : nullptr;
+  }
+  if (!isInside && isScratch(offset))
+    fail("scratch-bounds", "the general heap ends before the scratch space");
+  return isInside ? context_.memory.at(buffer_.base + offset, bytes, port_, write_) : nullptr;
+}
+
+}  // namespace zeppole::sim

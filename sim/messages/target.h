@@ -1,0 +1,55 @@
+// The memory that a data port message addresses: a buffer surface, local memory, the general heap
+// or the whole address space.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "sim/messages/send.h"
+
+namespace zeppole::sim {
+
+// Calls a function with the number of each lane in a mask.
+template <class Function>
+[[gnu::always_inline]] inline void forEachLane(uint32_t lanes, Function function) {
+  for (; lanes != 0; lanes &= lanes - 1) function(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+class Target {
+ public:
+  Target(const Request& request, bool write);
+
+  // Takes each lane's address from the payload, in units of `scale` bytes. Each lane will touch
+  // `bytes` from there. Returns the lanes that the message has slots for.
+  uint32_t addressLanes(unsigned scale, unsigned bytes, unsigned alignment);
+  // As lane 0.
+  void addressBlock(uint64_t offset, unsigned bytes, unsigned alignment);
+
+  // Null if the bytes are out of bounds: a read then gives zero, and a write is dropped.
+  std::byte* at(unsigned lane, unsigned displacement, unsigned bytes) {
+    const uint64_t offset = offsets_[lane] + displacement;
+    return window_ != nullptr ? window_ + (offset - windowStart_) : locate(offset, bytes);
+  }
+
+ private:
+  void open(uint32_t lanes, unsigned bytes, unsigned alignment);
+  std::byte* findWindow(uint64_t start, uint64_t size);
+  std::byte* locate(uint64_t offset, unsigned bytes);
+  bool isScratch(uint64_t offset) const;
+
+  const Request& request_;
+  Context& context_;
+  bool write_;
+  Domain domain_ = Domain::Global;
+  Port port_;
+  bool isGeneralHeap_ = false;
+  Buffer buffer_;
+  std::array<uint64_t, kOpLanes> offsets_;
+  // Set when all that the message touches is in bounds and in one mapping.
+  std::byte* window_ = nullptr;
+  uint64_t windowStart_ = 0;
+};
+
+}  // namespace zeppole::sim
