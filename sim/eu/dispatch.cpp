@@ -84,6 +84,7 @@ class ExecutionUnits::State {
       runWalk(walk, launch);
     } catch (const Fault& fault) {
       outcome.violation = context.describe(fault.rule, fault.what());
+      outcome.codeHash = kernels_.refusedHash();
     }
     for (Worker& worker : workers_) worker.collect(outcome);
     std::erase_if(outcome.warnings, [&](const Violation& warning) {

@@ -76,6 +76,7 @@ struct Launch {
   bool singleProgramFlow = false;
 
   Topology topology;
+  bool exactAccesses = false;  // Report the very bytes touched, not hulls. Slow.
   // A thread that runs more instructions than this is taken to hang.
   uint64_t threadInstructionLimit = uint64_t{1} << 31;
   const std::atomic<bool>* cancel = nullptr;  // Once set, run() returns soon.
@@ -107,6 +108,7 @@ struct Access {
   uint64_t end = 0;
   Port port = Port::Data;
   bool write = false;
+  bool atomic = false;  // A write too.
 };
 
 struct Violation {

@@ -69,7 +69,7 @@ F32 halfMultiplyAdd(const Thread& thread, F32 addend, F32 a, F32 b) {
   const F32 addendPart = sum - product;
   const F32 error = (product - (sum - addendPart)) + (addend - addendPart);
   const U32 towardZero = bitsOf(sum) - ((bitsOf(sum) ^ bitsOf(error)) >> 31);
-  return (error < 0) | (error > 0) ? std::bit_cast<F32>(towardZero | 1) : sum;
+  return ((error < 0) | (error > 0)) ? std::bit_cast<F32>(towardZero | 1) : sum;
 }
 
 // `mac`, and `mad` on halves.

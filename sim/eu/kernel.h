@@ -78,6 +78,8 @@ class KernelCache {
   // The code now at `ip`, which stays valid until the next call of startLaunch(). Thread-safe.
   const Kernel& find(Context& context, uint32_t ip);
   void startLaunch();
+  // Of the code that find() failed on in this launch; 0 if it could not be decoded.
+  uint64_t refusedHash() const { return refused_.empty() ? 0 : refused_.back()->hash(); }
 
  private:
   struct Entry {

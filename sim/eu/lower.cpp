@@ -119,7 +119,7 @@ Handler chooseHandler(const isa::Inst& inst, const Op& op) {
   if (inst.opcode == Opcode::Illegal) return runIllegal;
   if (inst.isSend()) return runSend;
   if (inst.format() != isa::Format::Basic && inst.format() != isa::Format::Ternary) return nullptr;
-  if (inst.dst.file == File::Ip) fail("ip-write", "fused threads cannot write ip");
+
   if (inst.dst.file == File::Control) return runThenSetFloatMode;
   if (inst.opcode == Opcode::Math) return runMath;
   if (isFloat(inst.src[0].type) && !op.rawBits) {

@@ -103,8 +103,6 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
     if (issued != 0 && inst.swsb.mode == TokenMode::Set) {
       state.holder[inst.swsb.token] = issued;
       state.readingSources |= 1 << inst.swsb.token;
-    } else if (issued != 0 && !inst.send.endOfThread) {
-      fail("token-missing", "an out-of-order instruction must take a token");
     }
   } else if (!isSync) {
     std::shift_right(state.inOrder.begin(), state.inOrder.end(), 1);

@@ -68,7 +68,7 @@ void performAtomic(const Request& request) {
   const unsigned bytes = message.elementBytes;
   // Words take a dword of the payload each.
   const unsigned dwords = bytes == 8 ? 2 : 1;
-  Target target(request, true);
+  Target target(request, Use::Atomic);
   forEachLane(target.addressLanes(1, bytes, bytes), [&](unsigned lane) {
     std::array<uint64_t, 2> operands{};
     for (unsigned i = 0; i < isa::operandCount(message.atomic); ++i) {

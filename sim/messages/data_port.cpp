@@ -38,7 +38,7 @@ void moveRow(const Request& request, Target& target, uint32_t lanes, unsigned di
 
 template <bool kWrite>
 void untyped(const Request& request) {
-  Target target(request, kWrite);
+  Target target(request, kWrite ? Use::Write : Use::Read);
   const unsigned channels = request.message.channels;
   const uint32_t lanes = target.addressLanes(1, 4 * std::bit_width(channels), 4);
   unsigned row = 0;
@@ -51,7 +51,7 @@ template <bool kWrite>
 void scattered(const Request& request) {
   const isa::Message& message = request.message;
   const unsigned bytes = message.elementBytes;
-  Target target(request, kWrite);
+  Target target(request, kWrite ? Use::Write : Use::Read);
   const uint32_t lanes = target.addressLanes(bytes, bytes * message.count, bytes);
   if (bytes == 1) {
     switch (message.count) {
@@ -82,7 +82,7 @@ void block(const Request& request) {
   const uint32_t* header = request.header;
   const uint64_t offset = message.a64 ? uint64_t{header[1]} << 32 | header[0]
                                       : uint64_t{header[2]} * (message.dwordAligned ? 1 : kOword);
-  Target target(request, kWrite);
+  Target target(request, kWrite ? Use::Write : Use::Read);
   target.addressBlock(offset, bytes, message.dwordAligned ? 4 : kOword);
   moveBlock<kWrite>(request, target, bytes, ~0U);
 }
@@ -90,7 +90,7 @@ void block(const Request& request) {
 template <bool kWrite>
 void scratch(const Request& request) {
   const unsigned bytes = request.message.count * kRegisterBytes;
-  Target target(request, kWrite);
+  Target target(request, kWrite ? Use::Write : Use::Read);
   target.addressBlock(request.message.offset * kRegisterBytes, bytes, kRegisterBytes);
   moveBlock<kWrite>(request, target, bytes, request.lanes);
   request.thread.context->counters.scratchBytes += bytes;

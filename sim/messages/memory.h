@@ -20,7 +20,10 @@ namespace zeppole::sim {
 struct Buffer {
   uint64_t base = 0;
   uint64_t size = 0;
+  bool usesL1 = false;
 };
+
+enum class Use : uint8_t { Read, Write, Atomic };
 
 class Memory {
  public:
@@ -28,8 +31,8 @@ class Memory {
   void collect(std::vector<Access>& accesses) const;
 
   // Bytes that lie in one mapping. at() fails where tryAt() gives null.
-  std::byte* at(uint64_t address, uint64_t size, Port port, bool write);
-  std::byte* tryAt(uint64_t address, uint64_t size, Port port, bool write);
+  std::byte* at(uint64_t address, uint64_t size, Port port, Use use);
+  std::byte* tryAt(uint64_t address, uint64_t size, Port port, Use use);
 
   // From an address to the end of its mapping, without noting an access. Empty if unmapped.
   std::span<std::byte> mappedFrom(uint64_t address);
@@ -48,14 +51,16 @@ class Memory {
   };
   struct Region {
     Mapping mapping;
-    std::array<std::array<Hull, 2>, kPorts> touched;
+    std::array<std::array<Hull, 3>, kPorts> touched;
   };
 
   Region* find(uint64_t address);
+  void noteExactly(const Access& access);
 
   const Launch* launch_ = nullptr;
   const AddressSpace* space_ = nullptr;
   std::vector<Region> regions_;
+  std::vector<Access> exact_;
   std::array<Buffer, kBindingTableEntries> buffers_;
   std::bitset<kBindingTableEntries> knownBuffers_;
 };

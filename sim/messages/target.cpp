@@ -19,10 +19,10 @@ bool isScratchMessage(const isa::Message& message) {
 
 }  // namespace
 
-Target::Target(const Request& request, bool write)
+Target::Target(const Request& request, Use use)
     : request_(request),
       context_(*request.thread.context),
-      write_(write),
+      use_(use),
       port_(request.message.constantCache ? Port::Constant : Port::Data) {
   const isa::Message& message = request.message;
   if (message.a64) {
@@ -38,6 +38,8 @@ Target::Target(const Request& request, bool write)
     if (buffer_.size == 0) fail("slm-bounds", "the interface descriptor allots no local memory");
   } else {
     buffer_ = context_.memory.buffer(message.surface, request.send.extendedDescriptor);
+    if (use == Use::Atomic && buffer_.usesL1)
+      context_.warn("atomic-l1", "an atomic goes to a surface that is cached in L1");
   }
 }
 
@@ -98,7 +100,7 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
     window_ = findWindow(low, high - low + bytes);
 
   Thread& thread = request_.thread;
-  if (write_) {
+  if (use_ != Use::Read) {
     thread.member.hasUnfencedMemoryWrite |= domain_ == Domain::Global;
     if (window_ != nullptr && !isScratch(low)) thread.member.noteWrite(domain_, window_);
   } else if (window_ != nullptr && thread.group->hasUnfencedWrites(domain_)) {
@@ -117,7 +119,8 @@ std::byte* Target::findWindow(uint64_t start, uint64_t size) {
   Thread& thread = request_.thread;
   if (domain_ == Domain::Local) return &thread.group->localMemory()[start];
   if (!isScratch(start) || !isScratch(start + size - 1)) {
-    return context_.memory.tryAt(buffer_.base + start, size, port_, write_);
+    if (context_.launch->exactAccesses) return nullptr;
+    return context_.memory.tryAt(buffer_.base + start, size, port_, use_);
   }
   const uint32_t perThread = context_.launch->scratchPerThread;
   const auto scratch = context_.memory.mappedFrom(buffer_.base + thread.scratchOffset);
@@ -142,7 +145,7 @@ std::byte* Target::locate(uint64_t offset, unsigned bytes) {
   }
   if (!isInside && isScratch(offset))
     fail("scratch-bounds", "the general heap ends before the scratch space");
-  return isInside ? context_.memory.at(buffer_.base + offset, bytes, port_, write_) : nullptr;
+  return isInside ? context_.memory.at(buffer_.base + offset, bytes, port_, use_) : nullptr;
 }
 
 }  // namespace zeppole::sim

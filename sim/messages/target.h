@@ -19,7 +19,7 @@ template <class Function>
 
 class Target {
  public:
-  Target(const Request& request, bool write);
+  Target(const Request& request, Use use);
 
   // Takes each lane's address from the payload, in units of `scale` bytes. Each lane will touch
   // `bytes` from there. Returns the lanes that the message has slots for.
@@ -41,7 +41,7 @@ class Target {
 
   const Request& request_;
   Context& context_;
-  bool write_;
+  Use use_;
   Domain domain_ = Domain::Global;
   Port port_;
   bool isGeneralHeap_ = false;
