@@ -1,0 +1,124 @@
+// convert_TYPE, with saturation and rounding.
+#include <llvm/ADT/StringSwitch.h>
+
+#include <cmath>
+
+#include "backend/front/builtins/call.h"
+
+namespace zeppole::front {
+namespace {
+
+using namespace llvm;
+
+Value* floatToInteger(Builder& b, Value* x, Type* to, bool toSigned) {
+  return b.CreateIntrinsic(toSigned ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat,
+                           {to, x->getType()}, {x});
+}
+
+Value* roundToWhole(Builder& b, Value* x, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::Nearest: return b.CreateUnaryIntrinsic(Intrinsic::roundeven, x);
+    case Rounding::Up: return b.CreateUnaryIntrinsic(Intrinsic::ceil, x);
+    case Rounding::Down: return b.CreateUnaryIntrinsic(Intrinsic::floor, x);
+    default: return x;
+  }
+}
+
+struct Miss {
+  Value* above;
+  Value* below;
+};
+
+// On which side of `x` its nearest float `rounded` lies.
+Miss compareRounded(Builder& b, Value* rounded, Value* x, bool isSigned) {
+  Type* type = x->getType();
+  if (type->isFPOrFPVectorTy()) {
+    Value* back = b.CreateFPExt(rounded, type);
+    return {b.CreateFCmpOGT(back, x), b.CreateFCmpOLT(back, x)};
+  }
+  Value* back = floatToInteger(b, rounded, type, isSigned);
+  // Saturation hides a result outside the integer's range.
+  const double beyond = std::ldexp(1, type->getScalarSizeInBits() - isSigned);
+  Value* over = b.CreateFCmpOGE(rounded, ConstantFP::get(rounded->getType(), beyond));
+  Value* under = b.CreateFCmpOEQ(rounded, ConstantFP::getInfinity(rounded->getType(), true));
+  return {b.CreateOr(over, isSigned ? b.CreateICmpSGT(back, x) : b.CreateICmpUGT(back, x)),
+          b.CreateOr(under, isSigned ? b.CreateICmpSLT(back, x) : b.CreateICmpULT(back, x))};
+}
+
+}  // namespace
+
+Value* saturate(Builder& b, Value* x, bool fromSigned, Type* to, bool toSigned) {
+  const unsigned from = x->getType()->getScalarSizeInBits();
+  const unsigned bits = to->getScalarSizeInBits();
+  const auto limit = [&](Intrinsic::ID id, const APInt& value) {
+    x = b.CreateBinaryIntrinsic(id, x, ConstantInt::get(x->getType(), value));
+  };
+  if (fromSigned && !toSigned) limit(Intrinsic::smax, APInt(from, 0));
+  if (fromSigned && toSigned && bits < from) {
+    limit(Intrinsic::smax, APInt::getSignedMinValue(bits).sext(from));
+  }
+  if (bits - toSigned < from - fromSigned) {
+    limit(fromSigned ? Intrinsic::smin : Intrinsic::umin,
+          APInt::getLowBitsSet(from, bits - toSigned));
+  }
+  return b.CreateIntCast(x, to, fromSigned);
+}
+
+Rounding roundingOf(StringRef suffix) {
+  return StringSwitch<Rounding>(suffix)
+      .EndsWith("_rte", Rounding::Nearest)
+      .EndsWith("_rtz", Rounding::Zero)
+      .EndsWith("_rtp", Rounding::Up)
+      .EndsWith("_rtn", Rounding::Down)
+      .Default(Rounding::Default);
+}
+
+// Rounds to nearest, then steps to the neighbour if that was the wrong direction.
+Value* convertToFloat(Builder& b, Value* x, bool isSigned, Type* to, Rounding rounding) {
+  const bool fromFloat = x->getType()->isFPOrFPVectorTy();
+  Value* nearest = fromFloat  ? b.CreateFPCast(x, to)
+                   : isSigned ? b.CreateSIToFP(x, to)
+                              : b.CreateUIToFP(x, to);
+  const unsigned exactBits = fromFloat ? to->getScalarSizeInBits() : to->getFPMantissaWidth();
+  if (rounding == Rounding::Default || rounding == Rounding::Nearest ||
+      x->getType()->getScalarSizeInBits() <= exactBits) {
+    return nearest;
+  }
+  const Miss miss = compareRounded(b, nearest, x, isSigned);
+  Value* bits = b.CreateBitCast(nearest, integerLike(to));
+  Value* negative = b.CreateIsNeg(bits);
+  Value* one = ConstantInt::get(bits->getType(), 1);
+  Value* larger = b.CreateAdd(bits, one);
+  Value* smaller = b.CreateSub(bits, one);
+  if (rounding == Rounding::Zero) {
+    bits = b.CreateSelect(b.CreateSelect(negative, miss.below, miss.above), smaller, bits);
+  } else if (rounding == Rounding::Up) {
+    bits = b.CreateSelect(miss.below, b.CreateSelect(negative, smaller, larger), bits);
+  } else {
+    bits = b.CreateSelect(miss.above, b.CreateSelect(negative, larger, smaller), bits);
+  }
+  return b.CreateBitCast(bits, to);
+}
+
+Value* expandConversion(const Call& c) {
+  StringRef target = c.name;
+  if (!target.consume_front("convert_") || c.count() != 1) return nullptr;
+  const Rounding rounding = roundingOf(target);
+  Value* x = c.arg(0);
+  if (c.type()->isFPOrFPVectorTy()) return convertToFloat(c.b, x, c.isSigned(), c.type(), rounding);
+
+  const bool toSigned = !target.starts_with("u");
+  const bool saturating = target.contains("_sat");
+  if (x->getType()->isIntOrIntVectorTy()) {
+    return saturating ? saturate(c.b, x, c.isSigned(), c.type(), toSigned)
+                      : c.b.CreateIntCast(x, c.type(), c.isSigned());
+  }
+  x = roundToWhole(c.b, x, rounding);
+  if (c.type()->getScalarSizeInBits() >= 32) return floatToInteger(c.b, x, c.type(), toSigned);
+  const bool viaSigned = toSigned || !saturating;
+  x = floatToInteger(c.b, x, c.type()->getWithNewBitWidth(32), viaSigned);
+  return saturating ? saturate(c.b, x, viaSigned, c.type(), toSigned)
+                    : c.b.CreateTrunc(x, c.type());
+}
+
+}  // namespace zeppole::front

@@ -1,0 +1,174 @@
+#include "backend/front/compiler.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Linker/Linker.h>
+
+#include "backend/front/error.h"
+#include "backend/front/kernel_info.h"
+#include "backend/front/parse.h"
+#include "backend/front/prepare.h"
+#include "zeppole/device.h"
+
+namespace zeppole::front {
+namespace {
+
+using protocol::Action;
+using protocol::BinaryKind;
+using protocol::Bytes;
+
+// A linker input that this compiler did not make.
+struct InputError : BuildError {
+  using BuildError::BuildError;
+};
+
+// The options that must outlive compilation travel as module flags, which linking combines.
+constexpr std::pair<const char*, bool BuildOptions::*> kLastingOptions[] = {
+    {"zeppole.exact-divide-sqrt", &BuildOptions::exactDivideSqrt},
+    {"zeppole.huge-buffers", &BuildOptions::hugeBuffers},
+    {"zeppole.disable-optimization", &BuildOptions::disableOptimization}};
+
+// An object is bitcode behind its hash: LLVM's reader trusts what it reads.
+Bytes writeObject(const llvm::Module& module) {
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(module, stream);
+  Bytes object(sizeof(uint64_t));
+  llvm::support::endian::write64le(object.data(), protocol::hashContents(bitcode));
+  object.insert(object.end(), bitcode.begin(), bitcode.end());
+  return object;
+}
+
+std::unique_ptr<llvm::Module> readObject(const Bytes& object, llvm::LLVMContext& context) {
+  const llvm::StringRef bitcode = llvm::toStringRef(object).substr(sizeof(uint64_t));
+  if (bitcode.empty() ||
+      llvm::support::endian::read64le(object.data()) != protocol::hashContents(bitcode)) {
+    throw InputError("an input is not an object or a library of this compiler, or is damaged");
+  }
+  auto module = llvm::parseBitcodeFile({bitcode, "input"}, context);
+  if (!module) throw InputError(llvm::toString(module.takeError()));
+  return std::move(*module);
+}
+
+Step stepOf(Action action) {
+  return action == Action::Build  ? Step::Build
+         : action == Action::Link ? Step::Link
+                                  : Step::Compile;
+}
+
+class Job {
+ public:
+  Job(const protocol::Request& request, protocol::Reply& reply)
+      : request_(request),
+        reply_(reply),
+        device_(findDevice(request.device)),
+        options_(parseOptions(request.options, stepOf(request.action))) {
+    if (device_ == nullptr) throw BuildError("unknown GPU '" + request.device + "'");
+    context_.setDiscardValueNames(true);
+    context_.setDiagnosticHandlerCallBack(logDiagnostic, &reply.log, true);
+  }
+
+  void run(Output output, const std::string& sourceName) {
+    const std::unique_ptr<llvm::Module> module =
+        request_.action == Action::Link || !request_.inputs.empty() ? link()
+                                                                    : parseSource(sourceName);
+    if (request_.action == Action::Compile || options_.createLibrary) {
+      reply_.binary = writeObject(*module);
+      reply_.kind = options_.createLibrary ? BinaryKind::Library : BinaryKind::Object;
+    } else {
+      reply_.binary = finish(*module, output);
+      reply_.kind = BinaryKind::Executable;
+    }
+  }
+
+ private:
+  static void logDiagnostic(const llvm::DiagnosticInfo* diagnostic, void* log) {
+    if (diagnostic->getSeverity() != llvm::DS_Error) return;
+    llvm::raw_string_ostream stream(*static_cast<std::string*>(log));
+    llvm::DiagnosticPrinterRawOStream printer(stream << "error: ");
+    diagnostic->print(printer);
+    stream << '\n';
+  }
+
+  std::unique_ptr<llvm::Module> parseSource(const std::string& name) {
+    std::unique_ptr<llvm::Module> module = parse({.text = request_.source,
+                                                  .name = name,
+                                                  .directory = request_.workingDirectory,
+                                                  .headers = request_.headers,
+                                                  .fp64 = request_.fp64,
+                                                  .wholeProgram = request_.action == Action::Build},
+                                                 options_, context_, reply_);
+    // C leaves an `inline` function without a definition to call, but applications expect one.
+    for (llvm::Function& function : *module) {
+      if (function.hasAvailableExternallyLinkage()) {
+        function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+      }
+    }
+    for (const auto& [flag, option] : kLastingOptions) {
+      if (options_.*option) module->addModuleFlag(llvm::Module::Max, flag, 1);
+    }
+    return module;
+  }
+
+  std::unique_ptr<llvm::Module> link() {
+    if (request_.inputs.empty()) throw InputError("there is nothing to link");
+    std::unique_ptr<llvm::Module> module = readObject(request_.inputs[0], context_);
+    llvm::Linker linker(*module);
+    for (const Bytes& input : llvm::drop_begin(request_.inputs)) {
+      if (linker.linkInModule(readObject(input, context_))) throw BuildError("");
+    }
+    for (const auto& [flag, option] : kLastingOptions) {
+      options_.*option |= module->getModuleFlag(flag) != nullptr;
+    }
+    return module;
+  }
+
+  Bytes finish(llvm::Module& module, Output output) {
+    prepareModule(module, {{options_.relaxedMath, options_.exactDivideSqrt},
+                           !options_.disableOptimization && !request_.debug.has(Debug::NoOpt)});
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    if (request_.debug.has(Debug::Validate) && llvm::verifyModule(module, &stream)) {
+      throw BuildError("internal: invalid LLVM IR: " + text);
+    }
+    if (output == Output::LlvmText) {
+      stream << module;
+      return {text.begin(), text.end()};
+    }
+    throw BuildError("this build has no instruction selector");
+  }
+
+  const protocol::Request& request_;
+  protocol::Reply& reply_;
+  const Device* device_;
+  BuildOptions options_;
+  llvm::LLVMContext context_;
+};
+
+}  // namespace
+
+protocol::Reply compile(const protocol::Request& request, Output output,
+                        const std::string& sourceName) {
+  protocol::Reply reply;
+  const auto fail = [&](protocol::Status status, const std::exception& error) {
+    reply.status = status;
+    if (*error.what() != '\0') reply.log.append("error: ").append(error.what()).append("\n");
+  };
+  try {
+    Job(request, reply).run(output, sourceName);
+    reply.status = protocol::Status::Success;
+  } catch (const OptionError& error) {
+    fail(protocol::Status::InvalidOptions, error);
+  } catch (const InputError& error) {
+    fail(protocol::Status::InvalidInput, error);
+  } catch (const std::exception& error) {
+    fail(protocol::Status::Failure, error);
+  }
+  return reply;
+}
+
+}  // namespace zeppole::front

@@ -1,0 +1,14 @@
+// Files that the build places inside the compiler, so that it reads none of its own at run time.
+#pragma once
+
+#include <string_view>
+
+namespace zeppole::front {
+
+// Clang's opencl-c-base.h, followed by a zero byte.
+std::string_view baseHeader();
+
+// The packed builtin library: see library_format.h.
+std::string_view packedLibrary();
+
+}  // namespace zeppole::front

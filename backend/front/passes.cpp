@@ -1,0 +1,193 @@
+#include "backend/front/passes.h"
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/BlockFrequencyInfo.h>
+#include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/DemandedBits.h>
+#include <llvm/Analysis/LastRunTrackingAnalysis.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/Analysis/MemoryDependenceAnalysis.h>
+#include <llvm/Analysis/MemorySSA.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScopedNoAliasAA.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/DeadStoreElimination.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/GVN.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Scalar/InferAlignment.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopDeletion.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Vectorize/LoadStoreVectorizer.h>
+
+#include "backend/front/lower.h"
+#include "backend/front/target_info.h"
+
+namespace zeppole::front {
+namespace {
+
+using namespace llvm;
+
+// Named address spaces are disjoint, and nothing writes to constant memory.
+struct AddressSpaceAliases : AAResultBase {
+  AddressSpaceAliases() : AAResultBase() {}
+  static unsigned spaceOf(const MemoryLocation& location) {
+    return location.Ptr->getType()->getPointerAddressSpace();
+  }
+  AliasResult alias(const MemoryLocation& a, const MemoryLocation& b, AAQueryInfo&,
+                    const Instruction*) {
+    const bool apart = spaceOf(a) != spaceOf(b) && spaceOf(a) != kGeneric && spaceOf(b) != kGeneric;
+    return apart ? AliasResult::NoAlias : AliasResult::MayAlias;
+  }
+  ModRefInfo getModRefInfoMask(const MemoryLocation& location, AAQueryInfo&, bool) {
+    return spaceOf(location) == kConstant ? ModRefInfo::NoModRef : ModRefInfo::ModRef;
+  }
+  bool invalidate(Function&, const PreservedAnalyses&, FunctionAnalysisManager::Invalidator&) {
+    return false;
+  }
+};
+
+struct AddressSpaceAnalysis : AnalysisInfoMixin<AddressSpaceAnalysis> {
+  using Result = AddressSpaceAliases;
+  Result run(Function&, FunctionAnalysisManager&) { return Result(); }
+  static inline AnalysisKey Key;
+};
+
+template <typename Kind>
+bool contains(const Function& function) {
+  return any_of(instructions(function), [](const Instruction& inst) { return isa<Kind>(inst); });
+}
+
+bool hasPrivateMemory(const Function& function) { return contains<AllocaInst>(function); }
+
+SimplifyCFGPass simplifyCfg() { return {SimplifyCFGOptions().convertSwitchRangeToICmp(true)}; }
+
+}  // namespace
+
+// Registered by hand, because PassBuilder would link and initialise every pass in LLVM.
+struct Passes::Analyses {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  ModuleAnalysisManager modules;
+
+  template <typename... Kinds>
+  void add() {
+    (functions.registerPass([] { return Kinds(); }), ...);
+  }
+
+  Analyses() {
+    add<PassInstrumentationAnalysis, AssumptionAnalysis, DominatorTreeAnalysis,
+        PostDominatorTreeAnalysis, LoopAnalysis, ScalarEvolutionAnalysis, MemorySSAAnalysis,
+        MemoryDependenceAnalysis, OptimizationRemarkEmitterAnalysis, BlockFrequencyAnalysis,
+        BranchProbabilityAnalysis, LastRunTrackingAnalysis, DemandedBitsAnalysis, LazyValueAnalysis,
+        BasicAA, ScopedNoAliasAA, AddressSpaceAnalysis>();
+    functions.registerPass([] {
+      AAManager aliases;
+      aliases.registerFunctionAnalysis<AddressSpaceAnalysis>();
+      aliases.registerFunctionAnalysis<BasicAA>();
+      aliases.registerFunctionAnalysis<ScopedNoAliasAA>();
+      return aliases;
+    });
+    functions.registerPass(targetAnalysis);
+    functions.registerPass([] {
+      TargetLibraryInfoImpl noLibc(Triple("spir64"));
+      noLibc.disableAllFunctions();
+      return TargetLibraryAnalysis(noLibc);
+    });
+    functions.registerPass([&] { return ModuleAnalysisManagerFunctionProxy(modules); });
+    functions.registerPass([&] { return LoopAnalysisManagerFunctionProxy(loops); });
+    loops.registerPass([] { return PassInstrumentationAnalysis(); });
+    loops.registerPass([&] { return FunctionAnalysisManagerLoopProxy(functions); });
+  }
+
+  // Returns whether the pass changed the function.
+  template <typename Pass>
+  bool run(Pass pass, Function& function) {
+    const PreservedAnalyses preserved = pass.run(function, functions);
+    functions.invalidate(function, preserved);
+    return !preserved.areAllPreserved();
+  }
+
+  void forget(Function& function) { functions.clear(function, ""); }
+
+  void promote(Function& function) {
+    if (hasPrivateMemory(function)) run(SROAPass(SROAOptions::ModifyCFG), function);
+  }
+
+  bool hasLoops(Function& function) { return !functions.getResult<LoopAnalysis>(function).empty(); }
+
+  // Unrolls the loops whose trip count is known, if they are short or index private arrays.
+  bool unroll(Function& kernel) {
+    const size_t before = functions.getResult<LoopAnalysis>(kernel).getLoopsInPreorder().size();
+    LoopPassManager passes;
+    passes.addPass(LoopRotatePass());
+    passes.addPass(LoopFullUnrollPass());
+    run(createFunctionToLoopPassAdaptor(std::move(passes)), kernel);
+    return functions.getResult<LoopAnalysis>(kernel).getLoopsInPreorder().size() != before;
+  }
+};
+
+Passes::Passes() : analyses_(std::make_unique<Analyses>()) {}
+Passes::~Passes() = default;
+
+void Passes::tidy(Function& function) {
+  Analyses& a = *analyses_;
+  a.promote(function);
+  a.run(EarlyCSEPass(), function);
+  if (function.size() > 1) a.run(simplifyCfg(), function);
+  a.forget(function);
+}
+
+void Passes::optimize(Function& kernel) {
+  Analyses& a = *analyses_;
+  if (contains<AddrSpaceCastInst>(kernel) && a.run(InferAddressSpacesPass(kGeneric), kernel)) {
+    a.promote(kernel);
+  }
+  // Each round can make the bounds of further loops constant.
+  for (int round = 0; round < 3 && a.hasLoops(kernel) && a.unroll(kernel); ++round) {
+    a.run(EarlyCSEPass(), kernel);
+    a.run(simplifyCfg(), kernel);
+    a.promote(kernel);
+  }
+  a.run(InstCombinePass(), kernel);
+  a.promote(kernel);
+  if (lowerMemoryIntrinsics(kernel)) a.forget(kernel);
+  if (kernel.size() > 1) a.run(simplifyCfg(), kernel);
+  if (a.hasLoops(kernel)) {
+    LoopPassManager passes;
+    passes.addPass(LICMPass(LICMOptions()));
+    a.run(createFunctionToLoopPassAdaptor(std::move(passes), true), kernel);
+  }
+  a.run(EarlyCSEPass(true), kernel);
+  a.run(InferAlignmentPass(), kernel);
+  a.run(LoadStoreVectorizerPass(), kernel);
+  a.forget(kernel);
+}
+
+void Passes::cleanUp(Function& kernel) {
+  Analyses& a = *analyses_;
+  a.promote(kernel);
+  a.run(EarlyCSEPass(), kernel);
+  a.run(ADCEPass(), kernel);
+  if (kernel.size() > 1)
+    a.run(SimplifyCFGPass(SimplifyCFGOptions().needCanonicalLoops(false)), kernel);
+  a.forget(kernel);
+}
+
+}  // namespace zeppole::front

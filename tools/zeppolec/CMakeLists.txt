@@ -1,0 +1,6 @@
+add_executable(zeppolec main.cpp command_line.cpp server.cpp)
+target_link_libraries(zeppolec PRIVATE zeppole_front)
+# Start-up time counts towards an application's first build, and relocations are most of it.
+set_target_properties(zeppolec PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_link_options(zeppolec PRIVATE -no-pie -static-libstdc++ -static-libgcc LINKER:--as-needed)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

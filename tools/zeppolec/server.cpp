@@ -1,0 +1,62 @@
+#include <llvm/Support/ErrorHandling.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <thread>
+
+#include "backend/front/compiler.h"
+#include "tools/zeppolec/zeppolec.h"
+
+namespace zeppole::front {
+namespace {
+
+using protocol::kServerSocket;
+
+constexpr int kIdleMilliseconds = 20'000;
+
+bool waitFor(short events, int milliseconds) {
+  pollfd socket{.fd = kServerSocket, .events = events};
+  int ready = 0;
+  do {
+    ready = poll(&socket, 1, milliseconds);
+  } while (ready < 0 && errno == EINTR);
+  return ready > 0;
+}
+
+// LLVM cannot go on after a fatal error. The client gets a log, and starts another compiler.
+[[noreturn]] void replyAndLeave(void*, const char* reason, bool) {
+  try {
+    protocol::send(kServerSocket, protocol::encode(protocol::Reply{
+                                      .log = std::string("error: internal: ") + reason + "\n",
+                                      .cacheable = false}));
+  } catch (const std::exception&) {
+    std::_Exit(EXIT_FAILURE);
+  }
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace
+
+int serve() {
+  llvm::install_fatal_error_handler(replyAndLeave);
+  llvm::install_bad_alloc_error_handler(replyAndLeave);
+  // A build, however long, does not outlive its client.
+  std::thread([] {
+    waitFor(POLLRDHUP, -1);
+    std::_Exit(EXIT_SUCCESS);
+  }).detach();
+  try {
+    while (waitFor(POLLIN, kIdleMilliseconds)) {
+      const std::optional<protocol::Bytes> message = protocol::receive(kServerSocket);
+      if (!message) break;
+      protocol::send(kServerSocket, protocol::encode(compile(protocol::decodeRequest(*message))));
+    }
+  } catch (const protocol::Error& error) {
+    replyAndLeave(nullptr, error.what(), false);
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace zeppole::front
