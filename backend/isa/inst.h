@@ -16,7 +16,7 @@ enum class File : uint8_t {
   Grf,
   Immediate,
   Address,        // a0
-  Accumulator,    // acc0 and acc1; numbers 2 to 9 are mme0 to mme7
+  Accumulator,    // acc0 and acc1; higher numbers serve the math macros
   Flag,           // f0 and f1
   ChannelEnable,  // ce0
   State,          // sr0

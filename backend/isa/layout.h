@@ -85,6 +85,7 @@ struct Layout {
   Bits jip, uip;
 
   Codes opcodes, registerTypes, immediateTypes, architectureFiles, mathFunctions, syncFunctions;
+  Codes sharedFunctions;
 };
 
 // Tiger Lake PRM, volume 2a (each instruction's bits) and volume 2d (the operand structures).
@@ -151,6 +152,11 @@ inline constexpr Layout kGen12LpLayout = [] {
     .syncFunctions = {{SyncFunction::Nop, 0}, {SyncFunction::AllRead, 2},
                       {SyncFunction::AllWrite, 3}, {SyncFunction::Barrier, 14},
                       {SyncFunction::Host, 15}},
+    .sharedFunctions = {
+      {Sfid::Null, 0}, {Sfid::Sampler, 2}, {Sfid::Gateway, 3}, {Sfid::DataPort2, 4},
+      {Sfid::RenderCache, 5}, {Sfid::Urb, 6}, {Sfid::ThreadSpawner, 7},
+      {Sfid::MotionEstimation, 8}, {Sfid::ConstantCache, 9}, {Sfid::DataPort0, 10},
+      {Sfid::PixelInterpolator, 11}, {Sfid::DataPort1, 12}, {Sfid::CheckAndRefine, 13}},
   };
 }();
 // clang-format on

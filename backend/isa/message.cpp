@@ -146,6 +146,7 @@ constexpr Sfid kPort1 = Sfid::DataPort1;
 constexpr Sfid kConstant = Sfid::ConstantCache;
 constexpr uint32_t kLegacySimd = 1U << 9;
 constexpr uint32_t kHwordBlock = 3U << 11;
+constexpr uint32_t kSamplerFlush = 0x7FU << 12;
 constexpr uint32_t kKeepUrbHandle = 1U << 4;
 
 // clang-format off
@@ -198,6 +199,7 @@ constexpr Row kRows[] = {
    {kSurface, kSimd8Only, bytes(4), kIntegerOp, {Slot::UpperSlots, 12, 1}, kReturns}},
   {MediaBlockRead,  kPort1, type(0x04), Required, {kSurface}},
   {MediaBlockWrite, kPort1, type(0x0A), Required, {kSurface}},
+  {SamplerFlush, Sfid::Sampler, kSamplerFlush, Required, {}},
   {Sample, Sfid::Sampler, 0, Optional,
    {kSurface, {Slot::Sampler, 8, 4}, {Slot::SamplerOp, 12, 5}, {Slot::Simd, 17, 2, 1, 2, {8, 16}},
     {Slot::ElementBytes, 30, 1, 0, 1, {4, 2}}}},
@@ -287,6 +289,7 @@ PayloadLengths payloadLengths(const Device& device, const Message& m) {
     case MediaBlockWrite: return {header, 0, m.count, 0};
     case Atomic: return {header, addresses, operands, m.returns ? element : 0};
     case Fence: return {header, 0, 0, m.returns ? 1U : 0U};
+    case SamplerFlush: return {header, 0, 0, 1};
     case Barrier:
     case EndOfThread: return {0, 1, 0, 0};
     case TypedRead: return {header, m.count * dwords, 0, channels * dwords};

@@ -44,6 +44,8 @@ enum class MessageKind : uint8_t {
   MediaBlockWrite,
   // `count` parameters for each lane. A header may select other channels than the first few.
   Sample,  // simd, samplerOp, sampler, count, channels, elementBytes (4, or 2 for half results)
+  // Makes earlier writes visible to the sampler. The header is r0.
+  SamplerFlush,
 };
 
 // clang-format off

@@ -18,8 +18,8 @@ inline constexpr FileSyntax kFileSyntax[] = {
     {"ip", false},   {"tdr", true}, {"tm", true}, {"dbg", true},
 };
 
-// acc2 to acc9 may be written mme0 to mme7.
-inline constexpr unsigned kFirstMacroAccumulator = 2;
+// iga64 writes the accumulators from this one up as mme0 to mme7.
+inline constexpr unsigned kFirstMacroAccumulator = 8;
 
 inline constexpr std::string_view kPredicateNames[] = {
     "",      "",      "anyv",  "allv",   "any2h",  "all2h",  "any4h",

@@ -51,6 +51,9 @@ std::string mnemonic(const Inst& inst) {
 }
 
 std::string wholeRegister(const Operand& operand) {
+  if (operand.file == File::Accumulator && operand.number >= kFirstMacroAccumulator) {
+    return fmt::format("mme{}", operand.number - kFirstMacroAccumulator);
+  }
   const FileSyntax file = lookUp(kFileSyntax, operand.file);
   return file.numbered ? fmt::format("{}{}", file.name, operand.number) : std::string(file.name);
 }

@@ -196,7 +196,8 @@ class Transfer {
     field(at.abs, operand.abs);
     field(at.negate, operand.negate);
     Region& region = operand.region;
-    if (inst.execSize == 1 && region.width == 1 && region.vertical != Region::kPerRow) {
+    if (!kDecodes && inst.execSize == 1 && region.width == 1 &&
+        region.vertical != Region::kPerRow) {
       region = Region::scalar();
     }
     coded(at.vertical, region.vertical, kStrides);
@@ -288,7 +289,7 @@ class Transfer {
     Send& message = inst.send;
     field(kLayout.serialize, inst.serialize);
     field(kLayout.endOfThread, message.endOfThread);
-    field(kLayout.function, message.sfid);
+    coded(kLayout.function, message.sfid, kLayout.sharedFunctions);
     wholeRegister(kLayout.dst, inst.dst);
     wholeRegister(kLayout.src[0], inst.src[0]);
     wholeRegister(kLayout.src[1], inst.src[1]);
@@ -315,7 +316,8 @@ class Transfer {
     require(hasJip ? opcode.has(kHasJip) : opcode.sources == 1);
     if (!hasJip) {
       target.type = Type::D;
-      return direct(kLayout.src[0], target);
+      direct(kLayout.src[0], target);
+      return require(!target.isNull());
     }
     signedField(kLayout.jip, inst.jip);
     bool hasUip = opcode.has(kHasUip);

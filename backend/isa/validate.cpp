@@ -232,7 +232,7 @@ constexpr Rule kRules[] = {
        return o.region.width == 0 || (s.inst.format() == Format::Basic && hasRegion(o) &&
                                       o.region.width > s.inst.execSize); }); }},
   {"region-strides", "a row of one has no horizontal stride, a broadcast has rows of one, and a "
-   "single row's vertical stride is its length", kBasic, [](S s) {
+   "single row's vertical stride is its length", kAlu, [](S s) {
      return s.anySource([&](O o) {
        const auto [vertical, width, horizontal] = o.region;
        if (!hasRegion(o) || isPerRow(o)) return false;
