@@ -1,5 +1,7 @@
 #include "sim/eu/lanes.h"
 
+#include <algorithm>
+
 #include "sim/eu/fault.h"
 
 namespace zeppole::sim {
@@ -47,15 +49,19 @@ uint32_t restrictedFloat(uint32_t bits) {
   return (bits & 0x80) << 24 | magnitude;
 }
 
-U32 loadPackedImmediate(const Place& place) {
+// The elements are laid out as words or floats, and a lane takes the one at its destination's
+// bytes.
+U32 loadPackedImmediate(const Op& op, const Place& place) {
+  const unsigned stride = op.dst.region.vertical * isa::sizeOf(op.dst.type);
+  const U32 element = kLaneIndex * std::max(stride / isa::sizeOf(place.type), 1U);
   if (place.type == Type::VF) {
     U32 value;
     for (unsigned lane = 0; lane < kOpLanes; ++lane) {
-      value[lane] = restrictedFloat(place.immediate >> lane % 4 * 8);
+      value[lane] = restrictedFloat(place.immediate >> element[lane] % 4 * 8);
     }
     return value;
   }
-  const U32 top = (U32{} + place.immediate) << (28 - kLaneIndex % 8 * 4);
+  const U32 top = (U32{} + place.immediate) << (28 - element % 8 * 4);
   return place.type == Type::V ? std::bit_cast<U32>(std::bit_cast<I32>(top) >> 28) : top >> 28;
 }
 
@@ -69,7 +75,7 @@ U32 loadElements(const Thread& thread, const Op& op, const Place& place) {
     case Layout::Words: return convert<U32>(thread.read<U16>(place.offset));
     case Layout::QwordStrided: return convert<U32>(thread.read<I64>(place.offset));
     case Layout::Indirect: return loadIndirect(thread, op, place);
-    case Layout::PackedImmediate: return loadPackedImmediate(place);
+    case Layout::PackedImmediate: return loadPackedImmediate(op, place);
     case Layout::IntegerAccumulator: return convert<U32>(loadAccumulator(thread, place));
     case Layout::Region: {
       const isa::Region region = place.region;

@@ -36,7 +36,14 @@ bool Pair::run() {
     context_.current = &lastInstruction();
     switch (block_->end) {
       case Block::End::Next: block_ = fallThrough(); break;
-      case Block::End::Branch: block_ = branch(); break;
+      case Block::End::Branch: {
+        const Block* target = branch();
+        if (target != block_->next) {
+          for (Thread& thread : threads_) scoreboard_.jump(thread);
+        }
+        block_ = target;
+        break;
+      }
       case Block::End::Barrier:
         status_ = Status::AtBarrier;
         if (!passBarrier()) return true;

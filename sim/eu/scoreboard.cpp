@@ -161,7 +161,8 @@ void Scoreboard::checkTokens(const State& state, const Usage& usage) const {
     };
     forbid("token-raw", usage.reads.shared(holder.writes), "written");
     forbid("token-waw", usage.writes.shared(holder.writes), "written");
-    if ((state.readingSources >> token & 1) != 0) {
+    // A unit reads the sources of its instructions in order.
+    if ((state.readingSources >> token & 1) != 0 && usage.unit != holder.unit) {
       forbid("token-war", usage.writes.shared(holder.reads), "read");
     }
     if (usage.needsFencesDone && holder.isFence) {
@@ -181,8 +182,16 @@ uint32_t Scoreboard::remember(const Instruction& instruction, uint64_t variant,
 
 uint32_t Scoreboard::number(const State& state) {
   const auto [found, isNew] = stateNumbers_.try_emplace(state, states_.size());
-  if (isNew) states_.push_back(state);
-  return found->second;
+  const uint32_t index = found->second;
+  if (isNew) {
+    states_.push_back(state);
+    afterJump_.push_back(index);
+    State drained = state;
+    drained.inOrder = {};
+    const uint32_t afterJump = number(drained);
+    afterJump_[index] = afterJump;
+  }
+  return index;
 }
 
 }  // namespace zeppole::sim

@@ -38,6 +38,9 @@ class Scoreboard {
   }
   void pass(Thread& thread, const Instruction& instruction, Participation participation);
 
+  // A jump takes longer than the in-order pipe is deep. Intel's compiler relies on that.
+  void jump(Thread& thread) const { thread.scoreboard = afterJump_[thread.scoreboard]; }
+
   // Forgets everything if much is known. No thread may be running.
   void trim();
 
@@ -83,6 +86,7 @@ class Scoreboard {
 
   std::vector<Transition> transitions_;
   std::vector<State> states_;
+  std::vector<uint32_t> afterJump_;  // For each state.
   std::unordered_map<State, uint32_t, StateHash> stateNumbers_;
   std::deque<Usage> usages_;
   std::unordered_map<uint64_t, uint32_t> usageNumbers_;

@@ -44,6 +44,16 @@ void addWholeOperands(const Device& device, const isa::Inst& inst, Usage& usage)
   }
 }
 
+// Intel's compiler puts `csel r0 r0 r0 r0`, with no waits, where it wants the operand latches
+// cleared. Whichever value it reads, it writes the same one back.
+bool changesNothing(const isa::Inst& inst) {
+  const auto isDestination = [&](const isa::Operand& source) {
+    return source.file == inst.dst.file && source.number == inst.dst.number &&
+           source.byte == inst.dst.byte;
+  };
+  return inst.opcode == isa::Opcode::Csel && std::ranges::all_of(inst.src, isDestination);
+}
+
 bool isControl(const isa::Operand& operand) {
   return operand.file == File::Control || operand.file == File::State;
 }
@@ -77,6 +87,7 @@ Usage usageOf(const Thread& thread, const Instruction& instruction) {
   const Op& op = instruction.op;
   Usage usage{.offset =
                   static_cast<uint32_t>(instruction.ip - thread.context->launch->kernelOffset)};
+  if (inst.opcode == isa::Opcode::Math) usage.unit = 1;
   if (inst.isSend()) {
     const DecodedSend decoded = resolveSend(thread, instruction);
     isa::Inst resolved = inst;
@@ -84,12 +95,14 @@ Usage usageOf(const Thread& thread, const Instruction& instruction) {
     if (!instruction.send) requireValid(device, resolved);
     addWholeOperands(device, resolved, usage);
     const isa::MessageKind kind = decoded.message.kind;
+    usage.unit = 2 * static_cast<unsigned>(inst.send.sfid) +
+                 (decoded.message.surface == isa::kSharedLocalMemory ? 1 : 0);
     usage.isFence = kind == isa::MessageKind::Fence && decoded.message.returns;
     usage.needsFencesDone =
         kind == isa::MessageKind::Barrier || kind == isa::MessageKind::EndOfThread;
   } else if (inst.isBranch() || inst.math == isa::MathFunction::IntDivide) {
     addWholeOperands(device, inst, usage);
-  } else if (op.run != nullptr) {
+  } else if (op.run != nullptr && !changesNothing(inst)) {
     addLanes(thread, instruction, inst.dst, op.dst, usage.writes, usage.accumulatorWrites);
     for (unsigned i = 0; i < inst.sourceCount(); ++i) {
       addLanes(thread, instruction, inst.src[i], op.src[i], usage.reads, usage.accumulatorReads);

@@ -30,6 +30,8 @@ using AccumulatorTypes = std::array<uint8_t, 32>;
 
 struct Usage {
   uint32_t offset = 0;  // Of the instruction, for reports.
+  // Equal for two out-of-order instructions if they queue for the same unit; 0 for in-order ones.
+  uint8_t unit = 0;
   ByteSet reads;
   ByteSet writes;
   AccumulatorTypes accumulatorReads{};
