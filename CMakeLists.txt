@@ -29,7 +29,7 @@ include(CTest)
 include(cmake/Targets.cmake)
 
 foreach(part include backend/isa backend/zebin backend/ir backend/pass kernels backend/front
-             src sim tools bench utests)
+             src sim tools examples utests bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

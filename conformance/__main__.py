@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import re
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -29,8 +28,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("suites", nargs="*", metavar="SUITE",
                         help=f"{', '.join(SUITES)}; by default all")
     parser.add_argument("-d", "--driver", choices=simulated.DRIVERS, default="zeppole")
-    parser.add_argument("-t", "--only", metavar="REGEX", type=re.compile, help="tests to run")
-    parser.add_argument("-x", "--exclude", metavar="REGEX", type=re.compile,
+    parser.add_argument("-t", "--only", metavar="REGEX", type=simulated.pattern,
+                        help="tests to run")
+    parser.add_argument("-x", "--exclude", metavar="REGEX", type=simulated.pattern,
                         help="tests to leave out")
     parser.add_argument("--failed", action="store_true", help="run only what failed last time")
     parser.add_argument("--resume", action="store_true", help="run only what has no result yet")

@@ -1,8 +1,10 @@
 """Runs a program on the simulator with a chosen driver, for the suites and the benchmarks."""
 
+import argparse
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -24,6 +26,14 @@ class Run:
     output: str  # stdout and stderr
     stats: dict[str, Any]  # the simulator's; empty if it wrote none
     seconds: float
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    """The type of an option that filters names."""
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error))
 
 
 def interposed(**settings: object) -> dict[str, str]:

@@ -2,11 +2,12 @@
 #
 # Registers PROGRAM, a target or a path, to run on the simulator with Zeppole, or with another
 # driver of tools/on-driver, and with an empty cache. Each of MODES adds the test NAME.MODE, with
-# that mode in ZEPPOLE_DEBUG. The compiler's validators are always on.
+# that mode in ZEPPOLE_DEBUG. The compiler's validators are always on. Unless DRIVER is given, the
+# simulator's warnings, which are rules that Intel's code breaks, also fail the test.
 function(zeppole_opencl_test name program)
   cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "MODES;ENV;ARGS")
   if(NOT test_DRIVER)
-    set(test_DRIVER zeppole)
+    set(test_DRIVER zeppole --fatal-warnings)
   endif()
   if(TARGET ${program})
     set(program $<TARGET_FILE:${program}>)
