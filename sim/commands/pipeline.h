@@ -2,11 +2,13 @@
 #pragma once
 
 #include "sim/commands/coherence.h"
+#include "sim/commands/registers.h"
 
 namespace zeppole::sim {
 
 // What a context keeps from one submission to the next.
-struct PipelineState {
+struct ContextState {
+  Registers registers;
   cmd::Pipeline selected = cmd::Pipeline::Render3d;
   std::optional<Heap> general, surface, dynamic, indirect, instruction, bindless;
   std::optional<uint64_t> bindingTablePool;
@@ -17,7 +19,7 @@ struct PipelineState {
 
 class Pipeline {
  public:
-  Pipeline(Batch& batch, Coherence& coherence, PipelineState& state)
+  Pipeline(Batch& batch, Coherence& coherence, ContextState& state)
       : batch_(batch), coherence_(coherence), state_(state) {}
 
   void execute(const cmd::PipeControl& control);
@@ -52,7 +54,7 @@ class Pipeline {
 
   Batch& batch_;
   Coherence& coherence_;
-  PipelineState& state_;
+  ContextState& state_;
   bool dispatching_ = false;  // a walker may still be reading its descriptor and CURBE
   std::vector<std::byte> indirectData_;
 };

@@ -24,7 +24,7 @@ constexpr RegisterRange kUnprivileged[] = {
     {cmd::kDispatchDimensionRegister, 3},
     {cmd::kPreemptionControlRegister, 1},
     {cmd::kGeneralRegister, 32},
-    {0x4200, 3},  // the auxiliary table
+    {0x4200, 2},  // the auxiliary table's address
     {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
     {0x7010, 3},  // COMMON_SLICE_CHICKEN1 and 2, HIZ_CHICKEN
     {0x7304, 1},  // COMMON_SLICE_CHICKEN3
@@ -32,7 +32,15 @@ constexpr RegisterRange kUnprivileged[] = {
     {0xb118, 1},  // LSQCREG4
     {0xb134, 2},  // L3ALLOCREG, L3TCCNTLREG
     {0xb158, 2},  // LSQCREG5 and 6
+    // Not in the lists, but Mesa writes them in every context, and no kernel can tell.
+    {0x20d8, 1},  // CS_DEBUG_MODE2
+    {0x6604, 1},  // FF_MODE2
 };
+
+// Writing 1 starts an invalidation of the auxiliary table, and it reads 0 once that is done.
+bool invalidatesAuxiliaryTable(uint32_t offset) { return offset == 0x4208 || offset == 0x42c8; }
+
+constexpr uint32_t kGtModeRegister = 0x7008;
 
 bool checkUnprivileged(Batch& batch, uint32_t offset) {
   const bool listed = std::ranges::any_of(
@@ -59,6 +67,7 @@ enum AluOperand : uint32_t { kSourceA = 0x20, kAccumulator = 0x31, kZeroFlag = 0
 }  // namespace
 
 uint32_t Registers::read(Batch& batch, uint32_t offset) {
+  if (invalidatesAuxiliaryTable(offset)) return 0;
   switch (offset) {
     case cmd::kTimestampRegister:
     case cmd::kContextTimestampRegister: return batch.machine.timestamp();
@@ -68,8 +77,13 @@ uint32_t Registers::read(Batch& batch, uint32_t offset) {
 }
 
 void Registers::write(Batch& batch, uint32_t offset, uint32_t value) {
-  if (checkUnprivileged(batch, offset)) values_[offset] = value;
+  if (invalidatesAuxiliaryTable(offset) || !checkUnprivileged(batch, offset)) return;
+  // A masked register changes only the bits that the value's high half names.
+  const uint32_t mask = offset == kGtModeRegister ? value >> 16 : ~0U;
+  values_[offset] = (values_[offset] & ~mask) | (value & mask);
 }
+
+uint32_t Registers::bindingTableShift() { return values_[kGtModeRegister] >> 10 & 1 ? 3 : 0; }
 
 uint64_t Registers::general(uint32_t index) {
   const uint32_t offset = cmd::kGeneralRegister + 8 * index;

@@ -14,6 +14,8 @@ class Registers {
   // Runs the instructions of an MI_MATH.
   void calculate(Batch& batch, std::span<const uint32_t> program);
 
+  // GT_MODE can trade alignment of the binding table pointer for reach.
+  uint32_t bindingTableShift();
   uint64_t general(uint32_t index);
   void setGeneral(uint32_t index, uint64_t value);
 

@@ -98,14 +98,21 @@ const Streamer::Command* Streamer::findCommand(uint32_t header) {
       {renderOpcode(0, 1, 4), "GPGPU_CSR_BASE_ADDRESS", 3, 3},
   };
   const Command* found = std::ranges::find(kCommands, opcodeOf(header), &Command::opcode);
-  return found == std::end(kCommands) ? nullptr : found;
+  if (found != std::end(kCommands)) return found;
+
+  // Mesa sets up the 3D pipeline even for compute. Only a draw would use that state.
+  static constexpr Command kDrawingState{0, "3DSTATE", 1, 257};
+  const uint32_t group = header & 0xff000000;
+  const bool draws = group == renderOpcode(3, 0, 0) || group == renderOpcode(3, 1, 0) ||
+                     group == renderOpcode(1, 0, 0);
+  return draws ? &kDrawingState : nullptr;
 }
 
 Streamer::Streamer(Machine& machine, const AddressSpace& memory, ContextState& context,
                    uint64_t start)
     : batch_(machine, memory),
       coherence_(batch_),
-      pipeline_(batch_, coherence_, context.pipeline),
+      pipeline_(batch_, coherence_, context),
       registers_(context.registers),
       next_(start) {}
 

@@ -2,15 +2,8 @@
 #pragma once
 
 #include "sim/commands/pipeline.h"
-#include "sim/commands/registers.h"
 
 namespace zeppole::sim {
-
-// The image that the hardware saves and restores for each context.
-struct ContextState {
-  Registers registers;
-  PipelineState pipeline;
-};
 
 enum class Progress {
   Done,

@@ -113,7 +113,7 @@ Launch Pipeline::describeLaunch(const cmd::GpgpuWalker& walker,
   launch.bindlessHeap = state_.bindless.value_or(Heap{});
   launch.instructionHeap = *state_.instruction;
   launch.bindingTableBase = state_.bindingTablePool.value_or(launch.surfaceHeap.base);
-  launch.bindingTableOffset = descriptor.bindingTableOffset;
+  launch.bindingTableOffset = descriptor.bindingTableOffset << state_.registers.bindingTableShift();
   launch.samplerOffset = descriptor.samplerOffset;
   launch.scratchOffset = state_.vfe->scratchBase;
   launch.scratchPerThread = 1024U << state_.vfe->scratchCode;

@@ -1,0 +1,377 @@
+// Each rule of the command streamer is broken once, beside the sequence that obeys it. The
+// execution units are scripted: a test says what each walker touches.
+#include "sim/commands/streamer.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "utests/node/scene.h"
+#include "zeppole/kernel_name.h"
+
+namespace zeppole::test {
+namespace {
+
+using namespace cmd;
+using sim::Access;
+using sim::Port;
+using sim::Progress;
+
+constexpr uint64_t kAlias = 0x2'0000'0000;  // a second address of the same memory
+
+struct Bench : Scene, sim::Machine, sim::AddressSpace {
+  explicit Bench(bool kernels = true) : Machine(*findDevice("tgl"), kernels) {}
+
+  std::optional<sim::Mapping> find(uint64_t address) const override {
+    for (const uint64_t base : {kBase, kAlias}) {
+      if (address - base < kSceneBytes) return sim::Mapping{base, kSceneBytes, memory};
+    }
+    return {};
+  }
+  sim::Outcome run(const sim::Launch& launch, const AddressSpace& /*memory*/) override {
+    launches.push_back(launch);
+    if (script.size() < launches.size()) return {};
+    return script[launches.size() - 1];
+  }
+  uint64_t nanoseconds() const override { return now; }
+  void count(std::string_view kernel, const sim::Counters& /*counters*/) override {
+    counted.emplace_back(kernel);
+  }
+  void report(const sim::Violation& violation, sim::Severity /*severity*/) override {
+    rules.insert(violation.rule);
+    last = violation;
+  }
+
+  Bench& touch(const Access& access) {
+    script.push_back({.accesses = {access}});
+    if (script.size() == 1) setUp();
+    launch();
+    return *this;
+  }
+  Bench& then(const PipeControl& control) { return add(control), *this; }
+  template <class Value = uint32_t>
+  Value& at(uint64_t address) {
+    return *reinterpret_cast<Value*>(memory + (address - kBase));
+  }
+  void place(uint64_t address, const auto& command) {
+    at<decltype(pack(command))>(address) = pack(command);
+  }
+  Progress start() {
+    finish(memory);
+    if (corrupt) corrupt(*this);
+    return streamer.emplace(*this, *this, context, kBase).run();
+  }
+
+  std::unique_ptr<void, decltype(&std::free)> storage{std::calloc(kSceneBytes + 64, 1), std::free};
+  std::byte* memory =
+      static_cast<std::byte*>(storage.get()) + (-reinterpret_cast<uintptr_t>(storage.get()) % 64);
+  void (*corrupt)(Bench&) = nullptr;
+  std::vector<sim::Outcome> script;
+  uint64_t now = 1'000'000'000;
+  sim::ContextState context;
+  std::optional<sim::Streamer> streamer;
+  std::vector<sim::Launch> launches;
+  std::vector<std::string> counted;
+  std::set<std::string> rules;
+  sim::Violation last;
+};
+
+constexpr Access reads(uint64_t address, Port port = Port::Data) {
+  return {.begin = address, .end = address + 16, .port = port};
+}
+constexpr Access writes(uint64_t address, bool atomic = false) {
+  return {.begin = address, .end = address + 16, .write = true, .atomic = atomic};
+}
+constexpr PipeControl signal(bool dcFlush) {
+  return {.dcFlush = dcFlush,
+          .postSync = PostSync::WriteImmediate,
+          .csStall = true,
+          .address = kData + 256};
+}
+
+Bench& cacheThenWrite(Bench& b, Port port) {
+  return b.touch(reads(kData, port))
+      .then(kStall)
+      .touch(writes(kData))
+      .then({.dcFlush = true, .csStall = true});
+}
+
+void moveHeap(Bench& b, Port port, cmd::Heap StateBaseAddress::* heap, const PipeControl& after) {
+  b.touch(reads(kData, port)).add(kFlush).select3d();
+  (b.bases.*heap).base = kAlias;
+  b.add(b.bases, after).selectGpgpu();
+  b.touch(reads(kData + 64, port));
+}
+
+struct Case {
+  std::string_view rule;  // empty if the batch is correct
+  int line;
+  void (*build)(Bench& b);
+};
+
+#define BATCH(rule, ...)                          \
+  Case {                                          \
+    rule, __LINE__, [](Bench& b) { __VA_ARGS__; } \
+  }
+#define DISPATCH(rule, ...) BATCH(rule, __VA_ARGS__; b.setUp().launch())
+
+// clang-format off
+const Case kCases[] = {
+  DISPATCH("", ),
+  BATCH("unknown-command", b.raw({0xdeadbeef})),
+  BATCH("unknown-command", b.raw({renderOpcode(3, 3, 0) | 5, 0, 0, 0, 0, 0, 0})),  // 3DPRIMITIVE
+  BATCH("", b.raw({renderOpcode(3, 0, 0x4c), 0})),                                 // 3D state
+  BATCH("unknown-command", b.raw({miOpcode(0x1a), 0x3ff00000})),
+  BATCH("unknown-command", b.add(Atomic{.address = kData, .operation = 0x1f})),
+  DISPATCH("unknown-command", b.walker.predicated = true),
+  BATCH("command-length", b.raw({PipeControl::kOpcode | 3, 0, 0, 0, 0})),
+  BATCH("command-length", b.add(StoreDataImm{.address = kData, .qword = true})),
+  BATCH("command-length", b.add(Atomic{.address = kData, .operation = 7, .inlineData = true})),
+  BATCH("command-length", b.raw({LoadRegisterImm::kOpcode | 2, kGeneralRegister, 0, 0})),
+  BATCH("unmapped-batch", b.add(BatchBufferStart{kUnmapped})),
+  BATCH("unmapped-batch", b.add(BatchBufferStart{kBase + kSceneBytes - 64})),  // never ends
+  BATCH("batch-nesting", b.add(BatchBufferStart{.address = kBase, .secondLevel = true})),
+  BATCH("batch-prefetch", b.place(kBase + kSceneBytes - 512, BatchBufferEnd{});
+        b.add(BatchBufferStart{kBase + kSceneBytes - 512})),
+  BATCH("", b.place(kBase + kSceneBytes - 516, BatchBufferEnd{});
+        b.add(BatchBufferStart{kBase + kSceneBytes - 516})),
+  BATCH("stale-command", b.add(StoreDataImm{kBase + 16}, Noop{})),
+  BATCH("", b.add(ArbCheck{true, true}, StoreDataImm{kBase + 20}, Noop{})),
+  BATCH("unmapped-memory", b.add(StoreDataImm{kUnmapped})),
+  BATCH("unmapped-memory", b.add(SemaphoreWait{kUnmapped})),
+  BATCH("unmapped-memory", b.add(LoadRegisterMem{kGeneralRegister, kUnmapped})),
+  DISPATCH("unmapped-memory", b.bases.indirect.base = kUnmapped),
+  BATCH("privileged", b.add(LoadRegisterImm{0x2030})),
+  BATCH("privileged", b.add(StoreRegisterMem{0x2030, kData})),
+  BATCH("privileged", b.add(StoreDataImm{.address = kData, .globalGtt = true})),
+  BATCH("privileged", b.add(PipeControl{.postSync = PostSync::WriteTimestamp, .globalGtt = true})),
+  BATCH("alignment", b.add(PipeControl{.postSync = PostSync::WriteImmediate, .address = kData + 4})),
+  BATCH("alignment", b.load.offset += 32; b.setUp().add(b.load)),
+  DISPATCH("alignment", b.walker.indirectLength += 4),
+
+  BATCH("wrong-pipeline", b.add(b.bases, b.vfe)),
+  BATCH("wrong-pipeline", b.add(PipelineSelect{.pipeline = Pipeline::Gpgpu, .modifyMask = 0}, b.vfe)),
+  BATCH("wrong-pipeline", b.setUp().add(b.load).select3d().add(b.walker)),
+  BATCH("state-in-gpgpu-mode", b.selectGpgpu().add(b.bases)),
+  BATCH("state-in-gpgpu-mode", b.selectGpgpu().add(StateComputeMode{})),
+  BATCH("state-in-gpgpu-mode", b.selectGpgpu().add(BindingTablePoolAlloc{})),
+  BATCH("state-without-stall", b.setUp().launch().select3d()),
+  BATCH("state-without-stall", b.setUp().launch().add(b.vfe)),
+  BATCH("", b.setUp().launch().add(kStall, b.vfe).launch()),
+  BATCH("state-without-flush", b.touch(writes(kData)).add(kStall).select3d().add(b.bases)),
+  BATCH("", b.touch(writes(kData)).add(kFlush).select3d().add(b.bases)),
+  BATCH("load-without-media-flush", b.setUp().add(b.load, b.walker, b.load)),
+  BATCH("missing-state", b.add(b.bases).selectGpgpu().launch()),
+  BATCH("missing-state", b.setUp().add(b.load, b.vfe, b.walker)),
+  DISPATCH("missing-state", b.walker.descriptorIndex = 1),
+  DISPATCH("missing-state", b.bases.instruction.modifyBase = false),
+  DISPATCH("missing-state", b.bases.indirect.modifyBase = false),
+  DISPATCH("heap-bounds", b.bases.indirect.pages = kPayload / 4096),
+  DISPATCH("heap-bounds", b.bases.instruction.pages = kCode / 4096),
+  DISPATCH("mocs", b.bases.statelessMocs = 3),
+  DISPATCH("mocs", b.bases.surface.mocs = 2 * 30),
+  DISPATCH("vfe-range", b.vfe.maxThreadsMinusOne = 62),
+  BATCH("vfe-range", b.vfe.urbEntries = 0; b.setUp()),
+  DISPATCH("urb-size", b.vfe.urbEntries = 2),
+  DISPATCH("urb-size", b.vfe.urbEntrySize = 3),
+  BATCH("urb-size", b.setUp().add(MediaCurbeLoad{64, kPayload})),
+  BATCH("urb-size", b.load.length = 0; b.setUp().add(b.load)),
+  DISPATCH("scratch-size", b.vfe.scratchCode = 12),
+  DISPATCH("scratch-size", b.vfe.scratchCode = 1; b.script = {{.counters = {.scratchBytes = 32}}}),
+  DISPATCH("", b.script = {{.counters = {.scratchBytes = 32}}}),
+  DISPATCH("slm-size", b.descriptor.slmCode = 8),
+  DISPATCH("group-size", b.descriptor.threads = 3),
+  DISPATCH("group-size", b.walker.simdCode = 3),
+  DISPATCH("group-size", b.walker.threadHeightMax = 32; b.descriptor.threads = 66),
+  DISPATCH("group-size", b.walker.simdCode = 2; b.walker.threadWidthMax = 32; b.descriptor.threads = 33),
+  DISPATCH("execution-mask", b.walker.rightMask = 0xffff0000),
+  DISPATCH("execution-mask", b.walker.bottomMask = 0),
+  DISPATCH("payload-size", b.walker.indirectLength = 96),
+  DISPATCH("payload-size", b.descriptor.crossThreadRegisters = 127; b.walker.indirectLength = 8192),
+  DISPATCH("binding-table-range", b.corrupt = [](Bench& c) { c.at(kBase + kDescriptor + 16) = 0x10000; }),
+
+  BATCH("pipe-control-bits", b.selectGpgpu().add(PipeControl{.textureInvalidate = true})),
+  BATCH("pipe-control-bits", b.add(PipeControl{.tlbInvalidate = true})),
+  BATCH("pipe-control-bits", b.add(PipeControl{.depthFlush = true, .csStall = true})),
+  BATCH("constant-invalidate", b.add(PipeControl{.constantInvalidate = true})),
+
+  BATCH("missing-stall", b.touch(writes(kData)).touch(reads(kData + 15))),
+  BATCH("missing-stall", b.touch(reads(kData)).touch(writes(kData))),
+  BATCH("missing-stall", b.touch(writes(kData)).touch(reads(kData + 64)).touch(writes(kData))),
+  BATCH("missing-stall", b.touch(writes(kData)).touch(reads(kData - kBase + kAlias))),
+  BATCH("missing-stall", b.touch(writes(kData)).then({.hdcFlush = true}).touch(reads(kData))),
+  BATCH("missing-stall", b.touch(writes(kData, true)).touch(reads(kData))),
+  BATCH("missing-stall", b.touch(reads(kData)).add(StoreDataImm{kData})),
+  BATCH("missing-stall", b.touch(writes(kBase + kPayload)).launch()),
+  BATCH("", b.touch(writes(kData)).touch(reads(kData + 16))),
+  BATCH("", b.touch(reads(kData)).touch(reads(kData))),
+  BATCH("", b.touch(writes(kData, true)).touch(writes(kData, true))),
+  BATCH("", b.touch(writes(kData)).then(kFlush).touch(reads(kData))),
+  BATCH("missing-flush", b.touch(writes(kData)).then(kStall).touch(reads(kData))),
+  BATCH("signal-before-flush", b.touch(writes(kData)).add(kFlush, signal(false))),
+  BATCH("", b.touch(writes(kData)).add(signal(true))),
+  BATCH("aliased-write", b.touch(writes(kData)).then(kFlush).touch(writes(kData - kBase + kAlias + 32))),
+  BATCH("", b.touch(writes(kData)).then(signal(true)).touch(writes(kData - kBase + kAlias + 32))),
+  BATCH("stale-constant-cache", cacheThenWrite(b, Port::Constant).touch(reads(kData, Port::Constant))),
+  BATCH("", cacheThenWrite(b, Port::Constant).then(kFlush).touch(reads(kData, Port::Constant))),
+  BATCH("stale-texture-cache", cacheThenWrite(b, Port::Sampler).touch(reads(kData, Port::Sampler))),
+  BATCH("", cacheThenWrite(b, Port::Sampler).then({.textureInvalidate = true, .csStall = true})
+                .touch(reads(kData, Port::Sampler))),
+  BATCH("stale-state-cache", cacheThenWrite(b, Port::State).touch(reads(kData, Port::State))),
+  BATCH("stale-state-cache", moveHeap(b, Port::State, &StateBaseAddress::surface, kStall)),
+  BATCH("", moveHeap(b, Port::State, &StateBaseAddress::surface, {.stateInvalidate = true})),
+  BATCH("stale-instruction-cache", moveHeap(b, Port::Instruction, &StateBaseAddress::instruction, kStall)),
+  BATCH("stale-instruction-cache", b.script = {{.codeHash = 1}, {.codeHash = 2}}; b.setUp().launch().launch()),
+  BATCH("", b.script = {{.codeHash = 1}, {.codeHash = 2}};
+        b.setUp().launch().add(PipeControl{.instructionInvalidate = true}).launch()),
+};
+// clang-format on
+
+TEST(Streamer, ReportsExactlyTheBrokenRule) {
+  for (const Case& each : kCases) {
+    Bench bench;
+    each.build(bench);
+    EXPECT_NE(bench.start(), Progress::Waiting) << "line " << each.line;
+    std::set<std::string> expected;
+    if (!each.rule.empty()) expected.emplace(each.rule);
+    EXPECT_EQ(bench.rules, expected) << "line " << each.line << ": " << bench.last.detail;
+  }
+}
+
+TEST(Streamer, WaitsAtASemaphoreUntilItIsReleased) {
+  Bench b;
+  b.add(SemaphoreWait{kData, 5, Compare::GreaterOrEqual}, StoreDataImm{kData + 4, 7});
+  EXPECT_EQ(b.start(), Progress::Waiting);
+  b.at(kData) = 4;
+  EXPECT_EQ(b.streamer->run(), Progress::Waiting);
+  EXPECT_EQ(b.at(kData + 4), 0U);
+  b.at(kData) = 5;
+  EXPECT_EQ(b.streamer->run(), Progress::Done);
+  EXPECT_EQ(b.at(kData + 4), 7U);
+}
+
+TEST(Streamer, ResetsABatchThatWaitsOrLoopsForEver) {
+  for (const bool loops : {false, true}) {
+    Bench b;
+    loops ? b.add(BatchBufferStart{kBase}) : b.add(SemaphoreWait{kData, 1, Compare::Equal});
+    EXPECT_EQ(b.start(), Progress::Waiting);
+    b.now += 20'000'000'000;
+    EXPECT_EQ(b.streamer->run(), Progress::Hung);
+    EXPECT_EQ(b.last.rule, "batch-timeout");
+  }
+}
+
+TEST(Streamer, MovesDataThroughRegistersAndMemory) {
+  Bench b;
+  b.at(kData) = 50;
+  b.place(kBase + kSubroutine, LoadRegisterMem{kGeneralRegister, kData});
+  b.place(kBase + kSubroutine + 16, BatchBufferEnd{});
+  b.add(BatchBufferStart{.address = kBase + kSubroutine, .secondLevel = true},
+        LoadRegisterImm{kGeneralRegister + 16 - kRenderMmioBase, 8, true},
+        LoadRegisterReg{kGeneralRegister + 16, kGeneralRegister + 8});
+  // R3 = R0 - R1
+  b.raw({miOpcode(0x1a) | 3, 0x08008000, 0x08008401, 0x10100000, 0x18000c31});
+  b.add(StoreRegisterMem{kGeneralRegister + 24, kData + 4}, CopyMemMem{kData + 8, kData + 4},
+        Atomic{.address = kData + 8, .operation = 5},
+        PipeControl{.postSync = PostSync::WriteTimestamp, .address = kData + 16});
+  EXPECT_EQ(b.start(), Progress::Done);
+  EXPECT_EQ(b.at(kData + 4), 42U);
+  EXPECT_EQ(b.at(kData + 8), 43U);
+  EXPECT_EQ(b.at<uint64_t>(kData + 16), b.device.timestampHz);
+  EXPECT_TRUE(b.rules.empty());
+}
+
+TEST(Streamer, BuildsALaunchFromCurbeDataAndRegisters) {
+  Bench b;
+  b.vfe.urbEntrySize = 2;
+  b.vfe.curbeSize = 4;
+  b.descriptor.slmCode = 3;
+  b.descriptor.bindingTableOffset = 0x20;
+  b.walker.indirectLength = 0;
+  b.walker.dimensionsFromRegisters = true;
+  b.at(kBase + kPayload + 64) = 9;
+  for (uint32_t i = 0; i < 3; ++i)
+    b.add(LoadRegisterImm{kDispatchDimensionRegister + 4 * i, 5 + i});
+  b.add(LoadRegisterImm{0x7008, 0x0400'0400}, BindingTablePoolAlloc{kData, 1, 4, true});
+  b.setUp().add(MediaCurbeLoad{128, kPayload}).launch();
+  b.start();
+  ASSERT_EQ(b.launches.size(), 1U);
+  const sim::Launch& launch = b.launches[0];
+  EXPECT_EQ(launch.groupEnd, (std::array<uint32_t, 3>{5, 6, 7}));
+  EXPECT_TRUE(launch.crossThreadFirst);
+  EXPECT_EQ(launch.perThreadData[0], std::byte{9});
+  EXPECT_EQ(launch.slmSize, 4096U);
+  EXPECT_EQ(launch.bindingTableBase + launch.bindingTableOffset, kData + 0x100);
+}
+
+TEST(Streamer, TracesExactAccessesOnlyWhereWalkersOverlap) {
+  Bench b;
+  b.setUp().launch().add(kStall).launch().launch().add(kStall).launch();
+  b.start();
+  std::vector<bool> exact;
+  exact.reserve(b.launches.size());
+  for (const sim::Launch& launch : b.launches) exact.push_back(launch.exactAccesses);
+  EXPECT_EQ(exact, (std::vector{false, true, true, false}));
+}
+
+TEST(Streamer, NamesAKernelByItsRecordOrElseByItsHash) {
+  std::vector<uint8_t> code(72);
+  appendKernelName(code, "saxpy");
+  for (const uint32_t start : {kCode, kCode - 64}) {
+    Bench b;
+    std::memcpy(b.memory + kCode, code.data(), code.size());
+    b.descriptor.kernelOffset = start;
+    b.script = {{.violation = sim::Violation{.rule = "some-rule"}, .codeHash = 0xabc}};
+    b.setUp().launch();
+    EXPECT_EQ(b.start(), Progress::Done);
+    EXPECT_EQ(b.last.kernel, start == kCode ? "saxpy" : "0000000000000abc");
+    EXPECT_EQ(b.counted, std::vector{b.last.kernel});
+  }
+}
+
+TEST(Streamer, CountsAndSignalsWithoutRunningKernels) {
+  Bench b(false);
+  b.setUp().launch().add(StoreDataImm{kData, 1});
+  EXPECT_EQ(b.start(), Progress::Done);
+  EXPECT_TRUE(b.launches.empty());
+  EXPECT_EQ(b.counted.size(), 1U);
+  EXPECT_EQ(b.at(kData), 1U);
+}
+
+TEST(RangeSet, AgreesWithASetOfBytes) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  for (int round = 0; round < 200; ++round) {
+    sim::RangeSet ranges;
+    uint64_t bytes = 0;
+    for (int step = 0; step < 12; ++step) {
+      const uint64_t begin = random() % 56, size = 1 + random() % 8;
+      const uint64_t mask = ((1ULL << size) - 1) << begin;
+      ASSERT_EQ(ranges.overlaps({begin, begin + size}), (bytes & mask) != 0);
+      ranges.add({begin, begin + size});
+      bytes |= mask;
+    }
+  }
+}
+
+// The expected dwords are from a batch of Intel's driver.
+TEST(Commands, PackAsIntelsDriverDoes) {
+  EXPECT_EQ(pack(PipeControl{.dcFlush = true,
+                             .notify = true,
+                             .postSync = PostSync::WriteImmediate,
+                             .csStall = true,
+                             .address = 0x7f1b3487e000,
+                             .immediate = 1}),
+            (std::array<uint32_t, 6>{0x7a000004, 0x104120, 0x3487e000, 0x7f1b, 1, 0}));
+  EXPECT_EQ(pack(GpgpuWalker{.indirectLength = 0x640,
+                             .indirectOffset = 0xfffdf000,
+                             .threadWidthMax = 7,
+                             .simdCode = 2,
+                             .groupEnd = {1, 1, 1},
+                             .rightMask = ~0U}),
+            (std::array<uint32_t, 15>{0x7105000d, 0, 0x640, 0xfffdf000, 0x80000007, 0, 0, 1, 0, 0,
+                                      1, 0, 1, ~0U, ~0U}));
+}
+
+}  // namespace
+}  // namespace zeppole::test
