@@ -7,12 +7,11 @@ namespace zeppole::sim {
 
 void Batch::report(const Rule& rule, fmt::string_view format, fmt::format_args args) {
   hung |= rule.severity == Severity::Hang;
-  machine.report({.rule = std::string(rule.name),
-                  .kernel = kernel,
-                  .instruction = std::string(command),
-                  .detail = fmt::format("{} (the command is at {:#x})", fmt::vformat(format, args),
-                                        commandAddress)},
-                 rule.severity);
+  const std::string place =
+      kernel.empty() ? std::string(command) : fmt::format("kernel {}, {}", kernel, command);
+  machine.report({std::string(rule.name), rule.severity, place,
+                  fmt::format("{} at {:#x}: {}: {}", place, commandAddress, rule.name,
+                              fmt::vformat(format, args))});
 }
 
 std::span<std::byte> Batch::from(uint64_t address) {

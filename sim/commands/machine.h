@@ -7,6 +7,13 @@
 
 namespace zeppole::sim {
 
+struct Report {
+  std::string rule;
+  Severity severity;
+  std::string place;  // the same each time that this fault recurs
+  std::string text;
+};
+
 class Machine {
  public:
   Machine(const Device& gpu, bool runKernels) : device(gpu), runsKernels(runKernels) {}
@@ -16,7 +23,7 @@ class Machine {
   virtual uint64_t nanoseconds() const = 0;
   // `kernel` is empty for a launch that was skipped.
   virtual void count(std::string_view kernel, const Counters& counters) = 0;
-  virtual void report(const Violation& violation, Severity severity) = 0;
+  virtual void report(const Report& report) = 0;
   virtual void trace(std::string_view /*command*/, std::span<const uint32_t> /*dwords*/) {}
 
   uint64_t timestamp() const {

@@ -51,7 +51,7 @@ constexpr Rule kConstantInvalidate{"constant-invalidate", Severity::Warning};
 
 constexpr Rule kMissingStall{"missing-stall"};
 constexpr Rule kMissingFlush{"missing-flush"};
-constexpr Rule kSignalBeforeFlush{"signal-before-flush"};
+constexpr Rule kSignalBeforeFlush{"signal-before-flush", Severity::Warning};
 constexpr Rule kAliasedWrite{"aliased-write"};
 constexpr Rule kStaleConstantCache{"stale-constant-cache"};
 constexpr Rule kStaleTextureCache{"stale-texture-cache"};

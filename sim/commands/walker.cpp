@@ -135,7 +135,8 @@ void Pipeline::run(const Launch& launch) {
   machine.count(batch_.kernel, outcome.counters);
   const auto report = [&](Violation& violation, Severity severity) {
     violation.kernel = batch_.kernel;
-    machine.report(violation, severity);
+    machine.report({violation.rule, severity,
+                    fmt::format("{}+{}", violation.kernel, violation.offset), violation.text()});
   };
   for (Violation& warning : outcome.warnings) report(warning, Severity::Warning);
   if (outcome.violation) report(*outcome.violation, Severity::Violation);

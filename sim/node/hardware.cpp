@@ -28,16 +28,13 @@ void Hardware::count(std::string_view kernel, const Counters& counters) {
   }
 }
 
-void Hardware::report(const Violation& violation, Severity severity) {
-  const bool warning = severity == Severity::Warning;
+void Hardware::report(const Report& report) {
+  const bool warning = report.severity == Severity::Warning;
   ++(warning ? session.warnings : session.violations);
   // A process prints each warning's rule once, and each violation once for a place.
-  const std::string key = warning ? violation.rule
-                                  : fmt::format("{} {} {} {}", violation.rule, violation.kernel,
-                                                violation.offset, violation.instruction);
-  if (!printed_.insert(key).second) return;
+  if (!printed_.insert(warning ? report.rule : report.rule + report.place).second) return;
   std::fprintf(stderr, "zeppole-sim: %s: %s\n", warning ? "warning" : "violation",
-               violation.text().c_str());
+               report.text.c_str());
 }
 
 void Hardware::trace(std::string_view command, std::span<const uint32_t> dwords) {

@@ -16,7 +16,7 @@ class Hardware final : public Machine {
   Outcome run(const Launch& launch, const AddressSpace& memory) override;
   uint64_t nanoseconds() const override;
   void count(std::string_view kernel, const Counters& counters) override;
-  void report(const Violation& violation, Severity severity) override;
+  void report(const Report& report) override;
   void trace(std::string_view command, std::span<const uint32_t> dwords) override;
 
   Session& session;

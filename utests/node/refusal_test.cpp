@@ -144,8 +144,8 @@ const Case kCases[] = {
   TRY(0, return createContextWith(c, {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE}})),
   TRY(EINVAL, return createContextWith(c, {.param = {.ctx_id = 1, .param = I915_CONTEXT_PARAM_RECOVERABLE}})),
   TRY(EINVAL, return createContextWith(c, {.base = {.name = 1}})),
-  TRY(E2BIG, drm_i915_gem_context_create_ext_setparam loop{{address(&loop)}, {.param = I915_CONTEXT_PARAM_RECOVERABLE}};
-      return createContextWith(c, loop)),
+  TRY(E2BIG, drm_i915_gem_context_create_ext_setparam loop{.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE}};
+      loop.base.next_extension = address(&loop); return createContextWith(c, loop)),
   I915(ENOENT, GEM_CONTEXT_DESTROY, gem_context_destroy, 0),
   I915(EINVAL, GEM_CONTEXT_DESTROY, gem_context_destroy, c.createContext(), 1),
   I915(EINVAL, GEM_CONTEXT_GETPARAM, gem_context_param, .param = I915_CONTEXT_PARAM_ENGINES),

@@ -38,9 +38,9 @@ struct Bench : Scene, sim::Machine, sim::AddressSpace {
   void count(std::string_view kernel, const sim::Counters& /*counters*/) override {
     counted.emplace_back(kernel);
   }
-  void report(const sim::Violation& violation, sim::Severity /*severity*/) override {
-    rules.insert(violation.rule);
-    last = violation;
+  void report(const sim::Report& report) override {
+    rules.insert(report.rule);
+    last = report;
   }
 
   Bench& touch(const Access& access) {
@@ -74,7 +74,7 @@ struct Bench : Scene, sim::Machine, sim::AddressSpace {
   std::vector<sim::Launch> launches;
   std::vector<std::string> counted;
   std::set<std::string> rules;
-  sim::Violation last;
+  sim::Report last;
 };
 
 constexpr Access reads(uint64_t address, Port port = Port::Data) {
@@ -235,7 +235,7 @@ TEST(Streamer, ReportsExactlyTheBrokenRule) {
     EXPECT_NE(bench.start(), Progress::Waiting) << "line " << each.line;
     std::set<std::string> expected;
     if (!each.rule.empty()) expected.emplace(each.rule);
-    EXPECT_EQ(bench.rules, expected) << "line " << each.line << ": " << bench.last.detail;
+    EXPECT_EQ(bench.rules, expected) << "line " << each.line << ": " << bench.last.text;
   }
 }
 
@@ -325,8 +325,9 @@ TEST(Streamer, NamesAKernelByItsRecordOrElseByItsHash) {
     b.script = {{.violation = sim::Violation{.rule = "some-rule"}, .codeHash = 0xabc}};
     b.setUp().launch();
     EXPECT_EQ(b.start(), Progress::Done);
-    EXPECT_EQ(b.last.kernel, start == kCode ? "saxpy" : "0000000000000abc");
-    EXPECT_EQ(b.counted, std::vector{b.last.kernel});
+    const std::string name = start == kCode ? "saxpy" : "0000000000000abc";
+    EXPECT_NE(b.last.text.find(name), std::string::npos) << b.last.text;
+    EXPECT_EQ(b.counted, std::vector{name});
   }
 }
 
