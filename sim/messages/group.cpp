@@ -19,6 +19,7 @@ void Member::begin(unsigned indexInGroup) {
   index = indexInGroup;
   awaitedBarrier = 0;
   hasUnfencedMemoryWrite = false;
+  unflushedTexel = nullptr;
   for (auto& samples : unfenced) samples.clear();
 }
 

@@ -19,6 +19,7 @@ struct Member {
   unsigned index = 0;
   uint64_t awaitedBarrier = 0;  // The number of the barrier that it signalled; 0 for none.
   bool hasUnfencedMemoryWrite = false;
+  const std::byte* unflushedTexel = nullptr;  // The last one written since a sampler flush.
   // For each domain, a sample of the bytes written since the last fence.
   std::array<std::vector<const std::byte*>, 2> unfenced;
 

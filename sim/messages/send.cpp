@@ -5,6 +5,7 @@
 
 #include "sim/eu/fault.h"
 #include "sim/eu/kernel.h"
+#include "sim/messages/image.h"
 
 namespace zeppole::sim {
 namespace {
@@ -49,7 +50,11 @@ void deliver(const Request& request, const uint32_t* payload) {
   setHostFloatMode(kHostDefaultMode);
   switch (request.message.kind) {
     case MessageKind::Atomic: performAtomic(request); break;
-    default: fail("unsupported", "this message is not modelled");
+    case MessageKind::MediaBlockRead:
+    case MessageKind::MediaBlockWrite: accessMediaBlock(request); break;
+    case MessageKind::Sample: sample(request); break;
+    case MessageKind::SamplerFlush: thread.member.unflushedTexel = nullptr; break;
+    default: accessTyped(request);
   }
   setHostFloatMode(thread.control());
 }
