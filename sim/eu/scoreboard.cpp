@@ -84,13 +84,14 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
   if (inst.swsb.distance == 1) state.afterControlAccess = 0;
 
   uint32_t issued = 0;
+  uint16_t follows = 0;
   if (participation == Participation::Full && !isSync) {
     Usage usage = usageOf(thread, instruction);
     if (state.afterControlAccess != 0) {
       fail("control-interlock", "the instruction after an access to cr0 or sr0 needs distance 1");
     }
     checkInOrder(state, usage, inst);
-    checkTokens(state, usage);
+    follows = checkTokens(state, usage);
     checkAccumulator(state.accumulator, usage, thread.live != 0);
     state.afterControlAccess = usage.accessesControl ? 1 : 0;
     // Each set of addresses would make a state of its own.
@@ -102,6 +103,7 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
   if (inst.isOutOfOrder()) {
     if (issued != 0 && inst.swsb.mode == TokenMode::Set) {
       state.holder[inst.swsb.token] = issued;
+      state.follows[inst.swsb.token] = follows;
       state.readingSources |= 1 << inst.swsb.token;
     }
   } else if (!isSync) {
@@ -121,10 +123,13 @@ void Scoreboard::wait(State& state, const isa::Inst& inst) {
   // A token is not taken until its former holder is done.
   if (swsb.mode == TokenMode::WaitDestination || swsb.mode == TokenMode::Set)
     done |= 1 << swsb.token;
-  state.readingSources &= ~(read | done);
+  read |= done;
   for (unsigned token = 0; token < state.holder.size(); ++token) {
+    if ((read >> token & 1) != 0) read |= state.follows[token];
     if ((done >> token & 1) != 0) state.holder[token] = 0;
   }
+  state.readingSources &= ~read;
+  for (uint16_t& follows : state.follows) follows &= ~read;
 }
 
 void Scoreboard::checkInOrder(const State& state, const Usage& usage, const isa::Inst& inst) const {
@@ -149,7 +154,8 @@ void Scoreboard::checkInOrder(const State& state, const Usage& usage, const isa:
   }
 }
 
-void Scoreboard::checkTokens(const State& state, const Usage& usage) const {
+uint16_t Scoreboard::checkTokens(const State& state, const Usage& usage) const {
+  uint16_t follows = 0;
   for (unsigned token = 0; token < state.holder.size(); ++token) {
     if (state.holder[token] == 0) continue;
     const Usage& holder = usages_[state.holder[token]];
@@ -161,15 +167,18 @@ void Scoreboard::checkTokens(const State& state, const Usage& usage) const {
     };
     forbid("token-raw", usage.reads.shared(holder.writes), "written");
     forbid("token-waw", usage.writes.shared(holder.writes), "written");
-    // A unit reads the sources of its instructions in order.
-    if ((state.readingSources >> token & 1) != 0 && usage.unit != holder.unit) {
-      forbid("token-war", usage.writes.shared(holder.reads), "read");
+    if ((state.readingSources >> token & 1) != 0) {
+      const std::optional<unsigned> shared = usage.writes.shared(holder.reads);
+      // A unit reads the sources of its instructions in order.
+      if (usage.unit != holder.unit) forbid("token-war", shared, "read");
+      if (shared) follows |= 1 << token | state.follows[token];
     }
     if (usage.needsFencesDone && holder.isFence) {
       fail("fence-wait", "the fence at offset {}, which holds ${}, has not been waited for",
            holder.offset, token);
     }
   }
+  return follows;
 }
 
 uint32_t Scoreboard::remember(const Instruction& instruction, uint64_t variant,

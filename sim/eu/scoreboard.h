@@ -66,6 +66,8 @@ class Scoreboard {
   struct State {
     std::array<uint32_t, kInOrderDepth> inOrder;  // The latest first.
     std::array<uint32_t, 16> holder;              // Of each token.
+    // For each token, those whose sources its holder overwrites, and so are read before its own.
+    std::array<uint16_t, 16> follows;
     AccumulatorTypes accumulator;
     uint16_t readingSources;  // Tokens whose holder has yet to.
     uint16_t afterControlAccess;
@@ -80,7 +82,8 @@ class Scoreboard {
             Participation participation);
   static void wait(State& state, const isa::Inst& inst);
   void checkInOrder(const State& state, const Usage& usage, const isa::Inst& inst) const;
-  void checkTokens(const State& state, const Usage& usage) const;
+  // Returns the tokens that the instruction follows.
+  uint16_t checkTokens(const State& state, const Usage& usage) const;
   uint32_t remember(const Instruction& instruction, uint64_t variant, const Usage& usage);
   uint32_t number(const State& state);
 
