@@ -168,10 +168,12 @@ uint16_t Scoreboard::checkTokens(const State& state, const Usage& usage) const {
     forbid("token-raw", usage.reads.shared(holder.writes), "written");
     forbid("token-waw", usage.writes.shared(holder.writes), "written");
     if ((state.readingSources >> token & 1) != 0) {
-      const std::optional<unsigned> shared = usage.writes.shared(holder.reads);
       // A unit reads the sources of its instructions in order.
-      if (usage.unit != holder.unit) forbid("token-war", shared, "read");
-      if (shared) follows |= 1 << token | state.follows[token];
+      if (usage.unit == holder.unit) {
+        follows |= 1 << token;
+      } else {
+        forbid("token-war", usage.writes.shared(holder.reads), "read");
+      }
     }
     if (usage.needsFencesDone && holder.isFence) {
       fail("fence-wait", "the fence at offset {}, which holds ${}, has not been waited for",

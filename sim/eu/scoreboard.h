@@ -66,7 +66,8 @@ class Scoreboard {
   struct State {
     std::array<uint32_t, kInOrderDepth> inOrder;  // The latest first.
     std::array<uint32_t, 16> holder;              // Of each token.
-    // For each token, those whose sources its holder overwrites, and so are read before its own.
+    // For each token, those that went to the same unit before it and have yet to read their
+    // sources.
     std::array<uint16_t, 16> follows;
     AccumulatorTypes accumulator;
     uint16_t readingSources;  // Tokens whose holder has yet to.

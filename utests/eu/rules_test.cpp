@@ -1,0 +1,198 @@
+// Each rule is broken on purpose. A case is one program in two forms: [[wrong|right]] marks where
+// they differ. The wrong form must break the named rule, and the right form none.
+#include <gtest/gtest.h>
+
+#include "utests/eu/machine.h"
+
+namespace zeppole::sim {
+namespace {
+
+struct Case {
+  const char* rule;
+  std::string code;
+  void (*prepare)(Machine&, bool wrong) = nullptr;
+  bool isWhole = false;
+};
+
+void twoThreads(Machine& machine, bool /*wrong*/) {
+  machine.launch.threadsPerGroup = 2;
+  machine.launch.barrierEnable = true;
+  machine.launch.slmSize = 1024;
+}
+void fourThreads(Machine& machine, bool wrong) {
+  twoThreads(machine, wrong);
+  machine.launch.threadsPerGroup = 4;
+}
+void withScratch(Machine& machine, bool /*wrong*/) {
+  machine.launch.scratchPerThread = 1024;
+  machine.scratch.resize(256 * 256);
+}
+
+const std::string kLoad = "send.dc1 (8|M0) r10 r22 null 0x0 0x02106E01 {$2}\n";
+const std::string kCopy = "(W) mov (8|M0) r30.0<1>:ud r20.0<8;8,1>:ud\n";
+const std::string kEnd = "(W) send.ts (8|M0) null r127 null 0x0 0x02000010 ";
+const std::string kBarrier = R"(
+  (W) and (8|M0) r15.0<1>:ud r0.2<0;1,0>:ud 0x7F000000:ud
+  (W) send.gtwy (1|M0) null r15 null 0x0 0x02000004 {@1,$5}
+  (W) sync.bar null
+)";
+const std::string kIsFirstThread = "(W) cmp (16|M0) (eq)f0.0 null<1>:d r1.0<0;1,0>:d 0:d\n";
+// Lanes 0 to 7 read at the addresses in r12 and r13, all of which name the data.
+const std::string kFlatAddresses = R"(
+  (W) mov (8|M0) r12.0<2>:ud 0:ud
+  (W) mov (8|M0) r12.1<2>:ud 1:ud
+)";
+const std::string kFlatLoad = "\n send.dc1 (8|M0) r10 r12 null 0x0 0x041401FF {@1,$2}";
+
+std::string repeat(const std::string& line, int count) {
+  return count == 0 ? "" : line + repeat(line, count - 1);
+}
+
+// clang-format off
+const Case kCases[] = {
+  {"distance-raw", "mov (8|M0) r10.0<1>:d 1:d\n add (8|M0) r11.0<1>:d r10.0<8;8,1>:d 1:d [[|{@1}]]"},
+  {"distance-raw", "mov (8|M0) r10.0<1>:d 1:d\n" + kCopy + "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d {@[[3|2]]}"},
+  {"distance-raw", "mov (1|M0) r10.1<1>:d 1:d\n mov (8|M0) r11.0<1>:d r10.[[1|0]]<0;1,0>:d"},
+  {"distance-raw", "mov (8|M0) r10.0<1>:d 1:d\n" + repeat(kCopy, 9) + "[[|" + kCopy + "]] mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d"},
+  {"distance-raw", "mov (8|M0) r11.0<1>:d 1:d\n" + kLoad + "mov (8|M0) r12.0<1>:d r11.0<8;8,1>:d {@[[2|1]]}"},
+  {"distance-raw", "(W) mov (1|M0) a0.0<1>:uw [[320|352]]:uw\n mov (8|M0) r10.0<1>:d 1:d\n mov (8|M0) r12.0<1>:d r[a0.0]<8;8,1>:d"},
+  {"distance-waw", "mov (8|M0) r10.0<1>:d 1:d\n math.inv (8|M0) r10.0<1>:f r20.0<8;8,1>:f {[[|@1,]]$2}"},
+  {"distance-war", "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d\n [[|(W) sync.nop null {@1}\n]]" + kLoad},
+  {"token-raw", kLoad + "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d {$2.[[src|dst]]}"},
+  {"token-raw", kLoad + "(W) sync.[[allrd|allwr]] null\n mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d"},
+  {"token-raw", "(W) mov (1|M0) a0.0<1>:ud 0x02106E01:ud\n send.dc1 (8|M0) r10 r22 null 0x0 a0.0 {@1,$2}\n"
+                "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d [[|{$2.dst}]]"},
+  {"token-waw", kLoad + "mov (8|M0) r10.0<1>:d 1:d {$[[3|2]].dst}"},
+  {"token-war", kLoad + "mov (8|M0) r22.0<1>:d 1:d [[|{$2.src}]]"},
+  {"token-war", kLoad + "send.dc1 (8|M0) r22 r21 null 0x0 0x02106E[[FE|01]] {$3}", twoThreads},
+  // The second thread has no lane in the block, so a masked instruction there does not wait.
+  {"token-raw", "(W) " + kLoad + kIsFirstThread + R"(
+     (~f0.0) goto (16|M0) skip skip
+     [[|(W)]] sync.nop null {$2.dst}
+     skip: join (16|M0) after
+     after: mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d)", twoThreads},
+  {"control-interlock", kCopy + "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw [[|{@1}]]\n (W) sync.nop null {@1}"},
+  {"control-interlock", "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw {@1}\n mov (8|M0) r10.0<1>:d 1:d [[|{@1}]]"},
+  {"accumulator-type", "mov (8|M0) acc0.0<1>:[[f|d]] 0:d\n mov (8|M0) r10.0<1>:d acc0.0<8;8,1>:d"},
+  {"accumulator-type", "(W) mul (1|M0) acc0.[[0|2]]<1>:d r1.0<0;1,0>:d r1.0<0;1,0>:uw\n (W) mach (1|M0) r10.2<1>:d r1.0<0;1,0>:d r1.0<0;1,0>:d"},
+  {"indirect-dead-lane", "(W) mov ([[4|8]]|M0) a0.0<1>:uw 0:uw\n mov (8|M0) r10.0<1>:d r[a0.0]<1,0>:d",
+   [](Machine& m, bool) { m.launch.rightMask = 0xF; }},
+  {"indirect-address", "(W) mov (1|M0) a0.0<1>:uw [[4096|4092]]:uw\n mov (8|M0) r10.0<1>:d r[a0.0]<0;1,0>:d"},
+  {"indirect-address", "(W) mov (1|M0) a0.0<1>:uw [[2|4]]:uw\n mov (8|M0) r10.0<1>:d r[a0.0]<0;1,0>:d"},
+  {"region-span", "mov (16|M0) r10.0<1>:d r20.[[1|0]]<1;1,0>:d"},
+
+  {"goto-target", "goto (16|M0) there there\n" + kCopy + "there: [[|join (16|M0) after]]\n after:"},
+  {"join-skipped", R"(
+     (W) mov (1|M0) f0.0<1>:uw 1:uw
+     (f0.0) goto (16|M0) first first
+     goto (16|M0) [[second|first]] second
+     nop
+     first: join (16|M0) second
+     second: join (16|M0) after
+     after:)"},
+  {"fused-jump", "(W) cmp (16|M0) (eq)f0.0 null<1>:d r1.[[0|1]]<0;1,0>:d 0:d\n (W&f0.0) jmpi after\n" + kCopy + "after:", twoThreads},
+  {"branch-target", "break (16|M0) end [[after|end]]\n end: while (16|M0) end\n after:"},
+  {"return-address", R"(
+     call (16|M0) r10.0 callee
+     (W) jmpi after
+     callee: (W) mov (1|M0) r10.[[0|2]]<1>:ud 0:ud
+     ret (16|M0) r10.0 {@1}
+     after:)"},
+  {"runaway", "(W) mov (1|M0) f0.0<1>:uw [[1|0]]:uw\n again: (W&f0.0) jmpi again",
+   [](Machine& m, bool) { m.launch.threadInstructionLimit = 1000; }},
+  {"illegal-opcode", kCopy + "[[|" + kEnd + "{EOT,@1}]]", nullptr, true},
+  {"first-instruction", "[[|(W)]] mov (8|M8) r10.0<1>:d 0:d\n" + kEnd + "{EOT,@1}",
+   [](Machine& m, bool) { m.launch.rightMask = 0xFF; }, true},
+  {"instruction-prefetch", "", [](Machine& m, bool wrong) { m.codePadding = wrong ? 64 : 512; }},
+
+  {"eot-distance", kCopy + kEnd + "{EOT[[|,@1]]}", nullptr, true},
+  {"eot-source", kCopy + "(W) send.ts (8|M0) null r[[30|112]] null 0x0 0x02000010 {EOT,@1}", nullptr, true},
+  {"eot-fence", std::string(Machine::kStart) + R"(
+     send.dc1 (8|M0) null r20 r21 0x40 0x02026E01 {$2}
+     (W) send.dc0 (8|M0) r10 r0 null 0x0 0x0219E0[[FE|00]] {$3}
+     (W) sync.nop null {$3.dst}
+   )" + kEnd + "{EOT,@1}", nullptr, true},
+  {"eot-lanes-waiting", kCopy + R"(
+     (W) mov (1|M0) f0.0<1>:uw [[1|0]]:uw
+     (f0.0) goto (16|M0) late late
+   )" + kEnd + "{EOT,@1}\n late: join (16|M0) end\n end:" + kEnd + "{EOT,@1}", nullptr, true},
+  {"fence-wait", "(W) send.dc0 (8|M0) r10 r0 null 0x0 0x0219E0FE {$3}\n [[|(W) sync.nop null {$3.dst}]]" + kBarrier, twoThreads},
+  {"barrier-enable", kBarrier, [](Machine& m, bool wrong) { m.launch.barrierEnable = !wrong; }},
+  {"barrier-payload", R"(
+     (W) and (8|M0) r15.0<1>:ud r0.2<0;1,0>:ud [[0x8F000000|0x7F000000]]:ud
+     (W) send.gtwy (1|M0) null r15 null 0x0 0x02000004 {@1,$5}
+     (W) sync.bar null)", twoThreads},
+  {"barrier-order", "[[(W) sync.bar null|]]", twoThreads},
+  {"barrier-deadlock", "(W) cmp (16|M0) (lt)f0.0 null<1>:d r1.0<0;1,0>:d [[2|4]]:d\n (~f0.0) goto (16|M0) skip skip" +
+                       kBarrier + "skip: join (16|M0) after\n after:", fourThreads},
+  {"barrier-fence", R"(
+     send.dc1 (8|M0) null r20 r21 0x40 0x02026EFE {$2}
+     (W) send.dc0 (8|M0) r10 r0 null 0x0 0x0219E0[[00|FE]] {$3}
+     (W) sync.nop null {$3.dst})" + kBarrier + "send.dc1 (8|M0) r11 r20 null 0x0 0x02106EFE {$4}", twoThreads},
+
+  {"alignment", "mov (8|M0) r22.0<1>:d [[2|4]]:d\n (W) sync.nop null {@1}\n" + kLoad},
+  {"a64-window", kFlatAddresses + "(W) mov (1|M0) r13.7<1>:ud [[2|1]]:ud" + kFlatLoad},
+  {"unmapped", kFlatAddresses + "(W) mov (1|M0) r12.0<1>:ud [[4096|4092]]:ud" + kFlatLoad},
+  {"unmapped", kLoad, [](Machine& m, bool wrong) {
+     m.setSurface(1, {.type = cmd::SurfaceType::Buffer, .base = Machine::kData - (wrong ? 64 : 0)}, 64); }},
+  {"read-only", "send.dc1 (8|M0) null r20 r21 0x40 0x02026E01 {$2}", [](Machine& m, bool wrong) {
+     m.setSurface(1, {.type = cmd::SurfaceType::Buffer, .base = wrong ? Machine::kCode : Machine::kData}, 64); }},
+  {"surface-type", kLoad, [](Machine& m, bool wrong) {
+     m.setSurface(1, {.type = wrong ? cmd::SurfaceType::Image2d : cmd::SurfaceType::Null}, 64); }},
+  {"surface-mocs", kLoad, [](Machine& m, bool wrong) {
+     m.setSurface(1, {.type = cmd::SurfaceType::Buffer, .mocs = wrong ? 3U : 4U, .base = Machine::kData}, 64); }},
+  {"atomic-l1", "send.dc1 (8|M0) null r20 null 0x0 0x02009501 {$2}", [](Machine& m, bool wrong) {
+     m.setSurface(1, {.type = cmd::SurfaceType::Buffer, .mocs = wrong ? 96U : 4U, .base = Machine::kData}, 64); }},
+  {"slm-bounds", "send.dc1 (8|M0) r10 r20 null 0x0 0x02106EFE {$2}", [](Machine& m, bool wrong) { m.launch.slmSize = wrong ? 0 : 1024; }},
+  {"slm-bounds", "mov (8|M0) r20.0<1>:d [[1024|1020]]:d\n send.dc1 (8|M0) r10 r20 null 0x0 0x02106EFE {@1,$2}", twoThreads},
+  {"scratch-bounds", "(W) send.dc0 (8|M0) r10 r0 null 0x0 0x021C00[[20|1F]] {$2}", withScratch},
+  // Sized for the seven threads of an EU, and not for its eight ids.
+  {"scratch-bounds", "(W) send.dc0 (8|M0) r10 r0 null 0x0 0x021C0000 {$2}", [](Machine& m, bool wrong) {
+     withScratch(m, wrong);
+     m.scratch.resize(2 * 16 * (wrong ? 7 : 8) * 256); }},
+  {"send-message", "(W) mov (1|M0) a0.0<1>:ud [[0x0213FF01|0x02106E01]]:ud\n send.dc1 (8|M0) r10 r22 null 0x0 a0.0 {@1,$2}"},
+  {"dispatch", "", [](Machine& m, bool wrong) { m.launch.rightMask = wrong ? 0x10000 : 1; }},
+  {"unsupported", "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud [[1|0x80]]:uw {@1}\n (W) sync.nop null {@1}"},
+};
+// clang-format on
+
+std::string formOf(std::string code, bool wrong) {
+  for (size_t open; (open = code.find("[[")) != std::string::npos;) {
+    const size_t close = code.find("]]", open);
+    size_t bar = code.find('|', open);
+    while (code.compare(bar, 2, "|M") == 0) bar = code.find('|', bar + 1);
+    const std::string kept =
+        wrong ? code.substr(open + 2, bar - open - 2) : code.substr(bar + 1, close - bar - 1);
+    code.replace(open, close + 2 - open, kept);
+  }
+  return code;
+}
+
+std::optional<Violation> run(const Case& test, bool wrong) {
+  Machine machine;
+  if (test.prepare != nullptr) test.prepare(machine, wrong);
+  const std::string code = formOf(test.code, wrong);
+  test.isWhole ? machine.loadWhole(code) : machine.load(code);
+  const Outcome outcome = machine.run();
+  return outcome.violation || outcome.warnings.empty() ? outcome.violation : outcome.warnings[0];
+}
+
+TEST(Rules, BiteWhenBrokenAndOnlyThen) {
+  for (const Case& test : kCases) {
+    SCOPED_TRACE(test.rule + ("\n" + test.code));
+    const Violation broken = run(test, true).value_or(Violation{});
+    EXPECT_EQ(broken.rule, test.rule) << broken.text();
+    const std::optional<Violation> mended = run(test, false);
+    EXPECT_FALSE(mended) << mended->text();
+  }
+}
+
+TEST(Rules, NameKernelInstructionAndRule) {
+  const std::string text = run(kCases[0], true)->text();
+  for (const char* part : {"kernel test", "offset 80", "distance-raw", "r10 is", "add (8|M0)"}) {
+    EXPECT_NE(text.find(part), std::string::npos) << text;
+  }
+}
+
+}  // namespace
+}  // namespace zeppole::sim
