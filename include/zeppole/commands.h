@@ -437,7 +437,7 @@ struct SurfaceState {
   uint32_t viewExtent, firstArrayElement, mipCount, minLod;
   bool cpuCoherent;
   uint32_t xOffset, yOffset;  // over four
-  uint32_t auxiliaryMode;
+  uint32_t auxiliaryMode, tiledResourceMode;
   std::array<Channel, 4> swizzle = {Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha};
   uint64_t base;
 
@@ -469,6 +469,7 @@ struct SurfaceState {
     field(mipCount, bits(5, 3, 0));
     field(minLod, bits(5, 7, 4));
     field(cpuCoherent, bit(5, 14));
+    field(tiledResourceMode, bits(5, 19, 18));
     field(yOffset, bits(5, 23, 21));
     field(xOffset, bits(5, 31, 25));
     field(auxiliaryMode, bits(6, 2, 0));

@@ -56,17 +56,20 @@ Image::Image(const Request& request, Port port, Use use)
       break;
     default: fail("surface-type", "surface {} is no image", surface);
   }
-  if (state_.mipCount != 0 || state_.minLod != 0 || state_.auxiliaryMode != 0) {
-    fail("unsupported", "surface {} has mip levels or compression", surface);
+  if (state_.mipCount != 0 || state_.minLod != 0 || state_.auxiliaryMode != 0 ||
+      state_.tiledResourceMode != 0) {
+    fail("unsupported", "surface {} has mip levels, compression or Yf or Ys tiles", surface);
   }
   checkLayout(surface);
 }
 
 void Image::checkLayout(unsigned surface) const {
-  const auto require = [&](bool holds, std::string_view what) {
-    if (!holds) fail("image-layout", "in surface {}, {}", surface, what);
-  };
   const uint64_t pitch = state_.pitchMinusOne + 1;
+  const auto require = [&](bool holds, std::string_view what) {
+    if (holds) return;
+    fail("image-layout", "in surface {} (base {:#x}, pitch {}), {}", surface, state_.base, pitch,
+         what);
+  };
   const unsigned texelBytes = format_->bytes();
   const bool isVolume = state_.type == SurfaceType::Image3d;
   if (state_.tiling == Tiling::Linear) {

@@ -17,7 +17,7 @@ using Coordinates = std::array<int64_t, 3>;
 
 class Image {
  public:
-  // Fails if the surface state breaks a rule, or uses mip levels or compression.
+  // Fails if the surface state breaks a rule, or uses what is not modelled.
   Image(const Request& request, Port port, Use use);
 
   const cmd::SurfaceState& state() const { return state_; }
