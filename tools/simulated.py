@@ -48,7 +48,7 @@ def run(driver: str, command: Sequence[str | Path], *, timeout: float,
     with tempfile.TemporaryDirectory(prefix="zeppole-") as name:
         folder = Path(name)
         stats, log = folder / "stats.json", folder / "log"
-        variables = {**os.environ, "BUILD": str(BUILD), "ZEPPOLE_CACHE_DIR": f"{folder}/cache",
+        variables = {**os.environ, "BUILD": str(BUILD), "TMPDIR": name, "ZEPPOLE_CACHE_DIR": "",
                      **(env or {})}
         start = time.monotonic()
         with log.open("wb") as output:
