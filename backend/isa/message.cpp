@@ -145,6 +145,8 @@ constexpr Sfid kPort0 = Sfid::DataPort0;
 constexpr Sfid kPort1 = Sfid::DataPort1;
 constexpr Sfid kConstant = Sfid::ConstantCache;
 constexpr uint32_t kLegacySimd = 1U << 9;
+// Reserved in the PRM. It once made each lane enable a dword, and Intel's compiler still sets it.
+constexpr uint32_t kDwordLanes = 1U << 16;
 constexpr uint32_t kHwordBlock = 3U << 11;
 constexpr uint32_t kSamplerFlush = 0x7FU << 12;
 constexpr uint32_t kKeepUrbHandle = 1U << 4;
@@ -177,6 +179,7 @@ constexpr Row kRows[] = {
 
   {ScratchRead,  kPort0, type(0x10), Required,
    {kScratchOffset, kScratchRegisters, {Slot::Invalidate, 15, 1}}},
+  {ScratchWrite, kPort0, type(0x18) | kDwordLanes, Required, {kScratchOffset, kScratchRegisters}},
   {ScratchWrite, kPort0, type(0x18), Required, {kScratchOffset, kScratchRegisters}},
 
   {Atomic, kPort1, type(0x02), Optional, {kSurface, bytes(4), kIntegerOp, kAtomicSimd, kReturns}},

@@ -146,6 +146,7 @@ TEST(Message, BuildsTheDescriptorsOfIntelsCompiler) {
       {{.kind = ScatteredRead, .surface = 3, .elementBytes = 1, .count = 4}, "dc0 0x0 0x02110803"},
       {{.kind = Atomic, .surface = kStateless, .a64 = true}, "dc1 0x40 0x040487FF"},
       {{.kind = Fence, .returns = true}, "dc0 0x0 0x0219E000"},
+      {{.kind = ScratchWrite, .count = 2, .offset = 2}, "dc0 0x80 0x020F1002"},
       {{.kind = Barrier}, "gtwy 0x0 0x02000004"},
   };
   for (const auto& [message, text] : cases) {
