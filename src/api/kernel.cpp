@@ -1,0 +1,301 @@
+#include "src/core/kernel.h"
+
+#include <cstring>
+
+#include "src/api/api.h"
+
+using namespace zeppole;
+using namespace zeppole::api;
+using core::Kernel;
+using core::Memory;
+using gpu::ParameterKind;
+using zebin::ImageType;
+
+namespace {
+
+const gpu::Parameter& parameterOf(const Kernel& kernel, cl_uint index) {
+  require(index < kernel.code().parameters.size(), CL_INVALID_ARG_INDEX, "no such argument");
+  return kernel.code().parameters[index];
+}
+
+template <class Handle>
+Handle handleIn(size_t size, const void* value) {
+  require(size == sizeof(Handle), CL_INVALID_ARG_SIZE, "the size is not that of a handle");
+  Handle handle = nullptr;
+  if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof(Handle));
+  return handle;
+}
+
+Memory& memoryFor(const Kernel& kernel, cl_mem handle) {
+  Memory& memory = get<Memory>(handle);
+  require(memory.context.get() == &kernel.context(), CL_INVALID_MEM_OBJECT,
+          "the memory object belongs to another context");
+  return memory;
+}
+
+void setBuffer(Kernel& kernel, cl_uint index, cl_mem handle) {
+  Memory* buffer = handle ? &memoryFor(kernel, handle) : nullptr;
+  require(!buffer || !buffer->imageInfo, CL_INVALID_MEM_OBJECT, "not a buffer");
+  kernel.setMemory(index, buffer);
+}
+
+ImageType withoutDepth(ImageType type) {
+  if (type == ImageType::Image2dDepth) return ImageType::Image2d;
+  return type == ImageType::Image2dArrayDepth ? ImageType::Image2dArray : type;
+}
+
+void setImage(Kernel& kernel, cl_uint index, cl_mem handle) {
+  const gpu::Parameter& parameter = parameterOf(kernel, index);
+  Memory& image = memoryFor(kernel, handle);
+  require(image.imageInfo.has_value(), CL_INVALID_MEM_OBJECT, "not an image");
+  require(parameter.imageType == ImageType::None ||
+              withoutDepth(parameter.imageType) == image.imageInfo->layout.type,
+          CL_INVALID_ARG_VALUE, "the image is of another type");
+  const bool forbidden =
+      (parameter.imageAccess == zebin::Access::ReadOnly &&
+       (image.flags & CL_MEM_WRITE_ONLY) != 0) ||
+      (parameter.imageAccess == zebin::Access::WriteOnly && !image.kernelsMayWrite());
+  require(!forbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the kernel's access");
+  kernel.setMemory(index, &image);
+}
+
+std::string attributesOf(const zebin::Attributes& attributes) {
+  std::string text;
+  const auto add = [&](const char* name, const std::string& value) {
+    text.append(text.empty() ? "" : " ").append(name).append("(").append(value).append(")");
+  };
+  const auto addSize = [&](const char* name, const zebin::Size3& size) {
+    if (size[0] == 0) return;
+    add(name,
+        std::to_string(size[0]) + "," + std::to_string(size[1]) + "," + std::to_string(size[2]));
+  };
+  if (!attributes.vecTypeHint.empty()) add("vec_type_hint", attributes.vecTypeHint);
+  addSize("work_group_size_hint", attributes.workGroupSizeHint);
+  addSize("reqd_work_group_size", attributes.requiredWorkGroupSize);
+  if (attributes.requiredSubGroupSize != 0) {
+    add("intel_reqd_sub_group_size", std::to_string(attributes.requiredSubGroupSize));
+  }
+  return text;
+}
+
+cl_kernel_arg_address_qualifier addressQualifier(zebin::AddressSpace space) {
+  switch (space) {
+    case zebin::AddressSpace::Image:
+    case zebin::AddressSpace::Global: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    case zebin::AddressSpace::Local: return CL_KERNEL_ARG_ADDRESS_LOCAL;
+    case zebin::AddressSpace::Constant: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    default: return CL_KERNEL_ARG_ADDRESS_PRIVATE;
+  }
+}
+
+cl_kernel_arg_access_qualifier accessQualifier(zebin::Access access) {
+  switch (access) {
+    case zebin::Access::ReadOnly: return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    case zebin::Access::WriteOnly: return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    case zebin::Access::ReadWrite: return CL_KERNEL_ARG_ACCESS_READ_WRITE;
+    default: return CL_KERNEL_ARG_ACCESS_NONE;
+  }
+}
+
+cl_kernel_arg_type_qualifier typeQualifiers(const std::string& words) {
+  const auto bit = [&](const char* word, cl_kernel_arg_type_qualifier value) {
+    return words.find(word) != std::string::npos ? value : 0;
+  };
+  return bit("const", CL_KERNEL_ARG_TYPE_CONST) | bit("restrict", CL_KERNEL_ARG_TYPE_RESTRICT) |
+         bit("volatile", CL_KERNEL_ARG_TYPE_VOLATILE);
+}
+
+std::array<size_t, 3> widen(const gpu::Size3& size) { return {size[0], size[1], size[2]}; }
+
+size_t maxGroupSize(const Kernel& kernel) {
+  const size_t limit = kernel.context().device.gpu.maxGroupSize();
+  const size_t required = gpu::volume(kernel.requiredGroupSize());
+  return required != 0 ? std::min(required, limit) : limit;
+}
+
+std::span<const size_t> sizesIn(size_t inputSize, const void* input) {
+  require(
+      input && inputSize % sizeof(size_t) == 0 && inputSize != 0 && inputSize <= 3 * sizeof(size_t),
+      CL_INVALID_VALUE, "the input is not one to three sizes");
+  return {static_cast<const size_t*>(input), inputSize / sizeof(size_t)};
+}
+
+std::vector<size_t> groupSizeFor(const Kernel& kernel, size_t subGroups, size_t dimensions) {
+  const size_t simd = kernel.code().env().simdSize;
+  std::array<size_t, 3> size = widen(kernel.requiredGroupSize());
+  if (size[0] == 0) size = {std::min(subGroups, maxGroupSize(kernel)) * simd, 1, 1};
+  const size_t items = gpu::volume(size);
+  if (items == 0 || items > maxGroupSize(kernel) || gpu::divideUp(items, simd) != subGroups)
+    size = {};
+  return {size.begin(), size.begin() + std::clamp<size_t>(dimensions, 1, 3)};
+}
+
+}  // namespace
+
+cl_kernel clCreateKernel(cl_program handle, const char* name, cl_int* status) {
+  return create(status, [&] {
+    auto& program = get<core::Program>(handle);
+    require(name != nullptr, CL_INVALID_VALUE, "no name");
+    return core::make<Kernel>(program, name).publish();
+  });
+}
+
+cl_int clCreateKernelsInProgram(cl_program handle, cl_uint capacity, cl_kernel* handles,
+                                cl_uint* count) {
+  return call([&] {
+    auto& program = get<core::Program>(handle);
+    const auto module = program.executable();
+    const std::span<const gpu::Kernel> all = module->kernels();
+    if (handles) {
+      require(capacity >= all.size(), CL_INVALID_VALUE, "no room for all kernels");
+      std::vector<core::Ref<Kernel>> kernels;
+      for (const gpu::Kernel& code : all) {
+        kernels.push_back(core::make<Kernel>(program, code.source->name));
+      }
+      std::ranges::transform(kernels, handles, &core::Ref<Kernel>::publish);
+    }
+    if (count) *count = all.size();
+  });
+}
+
+cl_kernel clCloneKernel(cl_kernel handle, cl_int* status) {
+  return create(status, [&] { return get<Kernel>(handle).clone().publish(); });
+}
+
+cl_int clRetainKernel(cl_kernel handle) { return retain<Kernel>(handle); }
+cl_int clReleaseKernel(cl_kernel handle) { return release<Kernel>(handle); }
+
+cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  return call([&] {
+    Kernel& kernel = get<Kernel>(handle);
+    const gpu::Parameter& parameter = parameterOf(kernel, index);
+    switch (parameter.kind) {
+      case ParameterKind::Unknown: return kernel.setValue(index, {});
+      case ParameterKind::Value:
+        require(size >= parameter.minSize && size <= parameter.maxSize, CL_INVALID_ARG_SIZE,
+                "the size is not that of the argument");
+        require(value != nullptr, CL_INVALID_ARG_VALUE, "no value");
+        return kernel.setValue(index, {static_cast<const std::byte*>(value), size});
+      case ParameterKind::Buffer: return setBuffer(kernel, index, handleIn<cl_mem>(size, value));
+      case ParameterKind::Local:
+        require(size != 0, CL_INVALID_ARG_SIZE, "local memory of no size");
+        require(value == nullptr, CL_INVALID_ARG_VALUE, "local memory takes no value");
+        return kernel.setLocal(index, size);
+      case ParameterKind::Image:
+        require(value != nullptr, CL_INVALID_ARG_VALUE, "no value");
+        return setImage(kernel, index, handleIn<cl_mem>(size, value));
+      case ParameterKind::Sampler:
+        require(value != nullptr, CL_INVALID_ARG_VALUE, "no value");
+        return kernel.setSampler(index, get<core::Sampler>(handleIn<cl_sampler>(size, value)));
+    }
+  });
+}
+
+cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* pointer) {
+  return call([&] {
+    Kernel& kernel = get<Kernel>(handle);
+    const ParameterKind kind = parameterOf(kernel, index).kind;
+    require(kind == ParameterKind::Buffer || kind == ParameterKind::Unknown, CL_INVALID_ARG_VALUE,
+            "the argument is no global or constant pointer");
+    kernel.setSharedPointer(index, pointer);
+  });
+}
+
+cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                           const void* value) {
+  return call([&] {
+    Kernel& kernel = get<Kernel>(handle);
+    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+      require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE,
+              "not a list of pointers");
+      return kernel.setIndirect({static_cast<void* const*>(value), size / sizeof(void*)});
+    }
+    require(name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && value && size == sizeof(cl_bool),
+            CL_INVALID_VALUE, "an unknown name, or a bad value");
+    require(*static_cast<const cl_bool*>(value) == CL_FALSE, CL_INVALID_OPERATION,
+            "there is no fine-grained system SVM");
+  });
+}
+
+cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t capacity, void* value,
+                       size_t* size) {
+  return query(capacity, value, size, [&]() -> Answer {
+    const Kernel& kernel = get<Kernel>(handle);
+    switch (name) {
+      case CL_KERNEL_FUNCTION_NAME: return kernel.source().name;
+      case CL_KERNEL_NUM_ARGS: return static_cast<cl_uint>(kernel.code().parameters.size());
+      case CL_KERNEL_REFERENCE_COUNT: return kernel.retainCount();
+      case CL_KERNEL_CONTEXT: return cl_context{&kernel.context()};
+      case CL_KERNEL_PROGRAM: return cl_program{kernel.program.get()};
+      case CL_KERNEL_ATTRIBUTES: return attributesOf(kernel.source().attributes);
+      default: unknownQuery();
+    }
+  });
+}
+
+cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t capacity,
+                          void* value, size_t* size) {
+  return query(capacity, value, size, [&]() -> Answer {
+    const Kernel& kernel = get<Kernel>(handle);
+    parameterOf(kernel, index);
+    require(index < kernel.source().args.size(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the binary has no argument info");
+    const zebin::ArgInfo& info = kernel.source().args[index];
+    switch (name) {
+      case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return addressQualifier(info.addressSpace);
+      case CL_KERNEL_ARG_ACCESS_QUALIFIER: return accessQualifier(info.access);
+      case CL_KERNEL_ARG_TYPE_NAME: return info.typeName;
+      case CL_KERNEL_ARG_TYPE_QUALIFIER: return typeQualifiers(info.typeQualifiers);
+      case CL_KERNEL_ARG_NAME: return info.name;
+      default: unknownQuery();
+    }
+  });
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,
+                                cl_kernel_work_group_info name, size_t capacity, void* value,
+                                size_t* size) {
+  return query(capacity, value, size, [&]() -> Answer {
+    const Kernel& kernel = get<Kernel>(handle);
+    requireDevice(kernel.context(), device, true);
+    const gpu::Kernel& code = kernel.code();
+    switch (name) {
+      case CL_KERNEL_WORK_GROUP_SIZE: return maxGroupSize(kernel);
+      case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return widen(kernel.requiredGroupSize());
+      case CL_KERNEL_LOCAL_MEM_SIZE: return cl_ulong{kernel.localBytes()};
+      case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return size_t{code.env().simdSize};
+      case CL_KERNEL_PRIVATE_MEM_SIZE:
+        return cl_ulong{(code.scratchBytes + code.privateBytes) / code.env().simdSize};
+      case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return cl_ulong{code.env().spillSize};
+      default: unknownQuery();
+    }
+  });
+}
+
+cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_sub_group_info name,
+                               size_t inputSize, const void* input, size_t capacity, void* value,
+                               size_t* size) {
+  return query(capacity, value, size, [&]() -> Answer {
+    const Kernel& kernel = get<Kernel>(handle);
+    requireDevice(kernel.context(), device, true);
+    require(core::offers("__opencl_c_subgroups"), CL_INVALID_OPERATION, "there are no sub-groups");
+    const size_t simd = kernel.code().env().simdSize;
+    switch (name) {
+      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: sizesIn(inputSize, input); return simd;
+      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: {
+        size_t items = 1;
+        for (const size_t side : sizesIn(inputSize, input)) items *= side;
+        return size_t{gpu::divideUp(items, simd)};
+      }
+      case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
+        require(sizesIn(inputSize, input).size() == 1, CL_INVALID_VALUE, "the input is one size");
+        return groupSizeFor(kernel, sizesIn(inputSize, input)[0],
+                            capacity != 0 ? capacity / sizeof(size_t) : 3);
+      case CL_KERNEL_MAX_NUM_SUB_GROUPS: return size_t{gpu::divideUp(maxGroupSize(kernel), simd)};
+      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return size_t{0};
+      case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+        return size_t{kernel.source().attributes.requiredSubGroupSize};
+      default: unknownQuery();
+    }
+  });
+}

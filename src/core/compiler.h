@@ -1,0 +1,14 @@
+#pragma once
+
+#include "zeppole/protocol.h"
+
+namespace zeppole::core {
+
+// The reply from the cache, or else from a compiler process. A compiler that is missing, dies or
+// hangs gives a failure whose log says so.
+protocol::Reply compile(protocol::Request request);
+
+// Changes whenever the compiler's file does.
+uint64_t compilerIdentity();
+
+}  // namespace zeppole::core

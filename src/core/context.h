@@ -1,0 +1,91 @@
+#pragma once
+
+#include <map>
+
+#include "src/core/platform.h"
+#include "src/core/scheduler.h"
+
+namespace zeppole::core {
+
+// Callbacks for the end of an object. The last one added runs first.
+template <class HandleType>
+class DestructorCallbacks {
+ public:
+  using Function = void(CL_CALLBACK*)(HandleType, void*);
+
+  void add(Function function, void* data) {
+    const std::lock_guard lock(mutex_);
+    list_.emplace_back(function, data);
+  }
+  bool empty() const { return list_.empty(); }
+
+  std::function<void()> take(HandleType handle) {
+    return [handle, list = std::move(list_)] {
+      for (auto call = list.rbegin(); call != list.rend(); ++call)
+        call->first(handle, call->second);
+    };
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::pair<Function, void*>> list_;
+};
+
+// Allocations of shared virtual memory, by address.
+class SharedMemory {
+ public:
+  void add(std::shared_ptr<gpu::Allocation> allocation);
+  void remove(const void* start);
+  // The one that holds `pointer` or ends at it, if any.
+  std::shared_ptr<gpu::Allocation> find(const void* pointer) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<const void*, std::shared_ptr<gpu::Allocation>> allocations_;
+};
+
+// Each context has its own GPU address space, so a fault in one spares the others.
+class Context final : public _cl_context, public Counted {
+ public:
+  using Notify = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
+
+  Context(Device& target, std::vector<cl_context_properties> list, Notify notify, void* notifyData);
+  ~Context() override;
+
+  void report(const char* problem) const;
+
+  // Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  std::shared_ptr<gpu::Allocation> allocate(uint64_t size);
+
+  // The queues share one line of GPU work, which takes the highest of their priorities.
+  void countQueue(drm::Priority priority, int change);
+
+  // The built-in copy kernels; null if they cannot be had.
+  const gpu::Module* transferKernels();
+
+  Device& device;
+  const std::vector<cl_context_properties> properties;
+  DestructorCallbacks<cl_context> destructorCallbacks;
+
+ private:
+  const std::unique_ptr<drm::Context> node_;
+
+ public:
+  gpu::Heap heap;
+  gpu::Heap codeHeap;
+  SharedMemory sharedMemory;
+  std::atomic<size_t> hostBuffers = 0;  // how many use the application's memory in place
+  Scheduler scheduler;
+
+ private:
+  Notify notify_;
+  void* notifyData_;
+
+  std::mutex priorityMutex_;
+  std::array<int, 3> queueCounts_{};
+  drm::Priority priority_ = drm::Priority::Normal;
+
+  std::unique_ptr<gpu::Module> transferKernels_;  // the scheduler's lock guards it
+};
+
+}  // namespace zeppole::core

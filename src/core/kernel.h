@@ -1,0 +1,71 @@
+#pragma once
+
+#include "src/core/memory.h"
+#include "src/core/program.h"
+
+namespace zeppole::core {
+
+// As OpenCL specifies, a kernel does not keep its arguments alive, and one thread at a time sets
+// them.
+class Kernel final : public _cl_kernel, public Counted {
+ public:
+  Kernel(Program& owner, std::string_view name);
+  Ref<Kernel> clone() const;
+
+  const gpu::Kernel& code() const { return arguments_.kernel(); }
+  const zebin::Kernel& source() const { return *code().source; }
+  Context& context() const { return *program->context; }
+  uint64_t localBytes() const { return arguments_.localBytes(); }
+  bool allowsUnevenGroups() const { return attachment_.build->allowsUnevenGroups; }
+  bool hasAllArguments() const { return unset_ == 0; }
+
+  // All zero if the kernel requires none.
+  gpu::Size3 requiredGroupSize() const;
+  gpu::Size3 suggestGroupSize(const gpu::Size3& global) const;
+
+  void setValue(size_t index, std::span<const std::byte> value);
+  void setMemory(size_t index, Memory* memory);
+  void setSharedPointer(size_t index, const void* pointer);
+  void setSampler(size_t index, const Sampler& sampler);
+  void setLocal(size_t index, size_t size);
+  void setIndirect(std::span<void* const> pointers);
+
+  void enqueue(const Command& command, const gpu::Range& range);
+
+  const Ref<Program> program;
+
+ private:
+  struct Attachment {
+    explicit Attachment(Program& owner) : program(owner), build(owner.attachKernel()) {}
+    ~Attachment() { program.detachKernel(); }
+    Program& program;
+    const std::shared_ptr<const Program::Build> build;
+  };
+
+  // An argument as it was given, to be applied again to other code for the same kernel.
+  struct Value {
+    bool isSet = false;
+    std::vector<std::byte> bytes;
+    Memory* memory = nullptr;
+    std::shared_ptr<gpu::Allocation> shared;
+    uint64_t number = 0;  // an offset into `shared`, or a local size
+    gpu::SamplerMode sampler{};
+    bool isLarge = false;  // beyond the reach of this code
+
+    gpu::View view() const;
+  };
+
+  void apply(size_t index, gpu::Arguments& arguments) const;
+  void commit(size_t index);
+  void launch(const Command& command, const gpu::Range& range, const gpu::Arguments& arguments,
+              const std::shared_ptr<const gpu::Module>& module);
+
+  Attachment attachment_;
+  gpu::Arguments arguments_;
+  std::vector<Value> values_;
+  size_t unset_;
+  size_t large_ = 0;
+  std::vector<std::shared_ptr<gpu::Allocation>> indirect_;
+};
+
+}  // namespace zeppole::core

@@ -1,0 +1,141 @@
+#include "src/core/memory.h"
+
+#include <cstring>
+#include <system_error>
+
+#include "src/core/queue.h"
+#include "src/core/transfer.h"
+
+namespace zeppole::core {
+namespace {
+
+// A batch keeps its memory until it has run, so it is sent off when this much waits to be freed.
+constexpr size_t kWorthFreeingSoon = 4 << 20;
+
+}  // namespace
+
+Place Place::onHost(const void* pointer, Pitches pitches, const Extent& origin) {
+  return {static_cast<std::byte*>(const_cast<void*>(pointer)) + pitches.offsetOf(origin), pitches};
+}
+
+Ref<Memory> Memory::buffer(Context& context, cl_mem_flags flags, size_t size, void* host) {
+  const Ref<Memory> buffer = new Memory(context, CL_MEM_OBJECT_BUFFER, flags, size);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+    buffer->hostPointer = host;
+    buffer->useInPlace();
+  }
+  if (!buffer->allocation_) {
+    buffer->allocation_ = context.allocate(size);
+    if (host) std::memcpy(buffer->allocation_->cpu, host, size);
+  }
+  return buffer;
+}
+
+void Memory::useInPlace() {
+  auto* host = static_cast<std::byte*>(hostPointer);
+  const auto shared = context->sharedMemory.find(host);
+  if (shared && host < shared->cpu + shared->size) {
+    offset_ = host - shared->cpu;
+    require(size <= shared->size - offset_, CL_INVALID_BUFFER_SIZE,
+            "the buffer is larger than its SVM allocation");
+    allocation_ = shared;
+    usesSharedMemory = true;
+    return;
+  }
+  try {
+    allocation_ = context->heap.import(host, size);
+    imported_ = true;
+    ++context->hostBuffers;
+  } catch (const std::system_error&) {
+    allocation_ = nullptr;  // read-only or device pages cannot be imported, so they are copied
+  }
+}
+
+Ref<Memory> Memory::image(Context& context, cl_mem_flags flags, cl_mem_object_type type,
+                          const Image& image, void* host) {
+  const gpu::ImageLayout& layout = image.layout;
+  const Ref<Memory> memory = new Memory(context, type, flags, layout.slicePitch * layout.slices);
+  memory->imageInfo = image;
+  memory->allocation_ = context.allocate(memory->size);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) memory->hostPointer = host;
+  if (host) {
+    copyOnHost(memory->at({}), Place::onHost(host, image.hostPitches),
+               {size_t{layout.width} * layout.elementSize, layout.height, layout.slices});
+  }
+  return memory;
+}
+
+Ref<Memory> Memory::subBuffer(Memory& parent, cl_mem_flags flags, size_t origin, size_t size) {
+  const Ref<Memory> buffer = new Memory(*parent.context, CL_MEM_OBJECT_BUFFER, flags, size);
+  buffer->shareWith(parent, origin);
+  return buffer;
+}
+
+Ref<Memory> Memory::imageOver(Memory& parent, cl_mem_flags flags, cl_mem_object_type type,
+                              const Image& image) {
+  const Ref<Memory> memory = new Memory(*parent.context, type, flags, image.layout.slicePitch);
+  memory->imageInfo = image;
+  memory->shareWith(parent, 0);
+  return memory;
+}
+
+void Memory::shareWith(Memory& source, size_t origin) {
+  parent = source;
+  originInParent = origin;
+  allocation_ = source.allocation_;
+  offset_ = source.offset_ + origin;
+  usesSharedMemory = source.usesSharedMemory;
+  if (source.hostPointer) hostPointer = static_cast<std::byte*>(source.hostPointer) + origin;
+}
+
+Memory::~Memory() {
+  if (!allocation_) return;
+  const bool freesMuch = !parent && size >= kWorthFreeingSoon;
+  if (destructorCallbacks.empty() && !imported_ && !freesMuch) return;
+  try {
+    context->scheduler.afterUse(*allocation_, [owner = context, imported = imported_,
+                                               callbacks = destructorCallbacks.take(this)] {
+      if (imported) --owner->hostBuffers;
+      callbacks();
+    });
+  } catch (const std::exception&) {
+    context->report("Out of memory: a destructor callback was not called.");
+  }
+}
+
+Place Memory::at(const Extent& origin, Pitches pitches) {
+  if (imageInfo) pitches = {imageInfo->layout.rowPitch, imageInfo->layout.slicePitch};
+  return {view().cpu() + pitches.offsetOf(origin), pitches, allocation_, this};
+}
+
+Place Memory::mappedAt(const Extent& origin) {
+  if (!hostPointer || hostPointer == view().cpu()) return at(origin);
+  return Place::onHost(hostPointer, imageInfo ? imageInfo->hostPitches : Pitches{}, origin);
+}
+
+void Memory::addMapping(void* pointer, const Mapping& mapping) {
+  const std::lock_guard lock(mutex_);
+  mappings_.emplace_back(pointer, mapping);
+}
+
+std::optional<Memory::Mapping> Memory::takeMapping(void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(mappings_, pointer, &std::pair<void*, Mapping>::first);
+  if (found == mappings_.end()) return std::nullopt;
+  const Mapping mapping = found->second;
+  mappings_.erase(found);
+  return mapping;
+}
+
+cl_uint Memory::mappingCount() const {
+  const std::lock_guard lock(mutex_);
+  return mappings_.size();
+}
+
+gpu::SamplerMode Sampler::mode() const {
+  // OpenCL numbers its modes in the Zebin's order.
+  return {static_cast<zebin::SamplerAddressing>(addressing - CL_ADDRESS_NONE),
+          static_cast<zebin::SamplerFilter>(filter - CL_FILTER_NEAREST), normalized};
+}
+
+}  // namespace zeppole::core

@@ -1,0 +1,192 @@
+#include "src/core/transfer.h"
+
+#include <cstring>
+
+#include "src/core/queue.h"
+
+// The Zebin of kernels/transfer.cl, which the build compiles.
+#ifdef ZEPPOLE_TRANSFER_ZEBIN
+asm(".pushsection .rodata\n"
+    "zeppoleTransferBegin: .incbin \"" ZEPPOLE_TRANSFER_ZEBIN
+    "\"\n"
+    "zeppoleTransferEnd:\n"
+    ".popsection");
+extern "C" [[gnu::visibility("hidden")]] const uint8_t zeppoleTransferBegin[], zeppoleTransferEnd[];
+#endif
+
+namespace zeppole::core {
+namespace {
+
+// Below this, the CPU is done before a submission would be.
+constexpr size_t kWorthTheGpu = 1 << 20;
+// A write up to this size is copied aside rather than holding up its queue.
+constexpr size_t kLargestStaged = 64 << 10;
+constexpr uint32_t kWidestElement = 16;
+constexpr uint32_t kGroupWidth = 256;
+
+using Pattern = std::array<std::byte, kMaxPatternSize>;
+
+void forEachRow(const Extent& extent, auto visit) {
+  for (size_t slice = 0; slice < extent[2]; ++slice) {
+    for (size_t row = 0; row < extent[1]; ++row) visit(Extent{0, row, slice});
+  }
+}
+
+void fillOnHost(const Place& to, const Pattern& pattern, const Extent& extent) {
+  forEachRow(extent, [&](const Extent& row) {
+    std::byte* start = to.cpu + to.pitches.offsetOf(row);
+    size_t done = 0;
+    for (; done + pattern.size() <= extent[0]; done += pattern.size()) {
+      std::memcpy(start + done, pattern.data(), pattern.size());
+    }
+    std::memcpy(start + done, pattern.data(), extent[0] - done);
+  });
+}
+
+Place stage(Context& context, size_t size, Pitches pitches) {
+  auto allocation = context.allocate(size);
+  return {allocation->cpu, pitches, allocation};
+}
+
+gpu::View viewOf(const Place& place, size_t size) {
+  return {place.allocation.get(), static_cast<uint64_t>(place.cpu - place.allocation->cpu), size};
+}
+
+bool gpuReaches(const Place& place, const Extent& extent) {
+  return place.allocation &&
+         !gpu::needsLargeBufferCode(viewOf(place, place.pitches.spanOf(extent)));
+}
+
+bool prefersGpu(const Turn& turn, const Extent& extent) {
+  return turn.mustWait() || gpu::volume(extent) >= kWorthTheGpu;
+}
+
+// Reads of the source wrap at `period` bytes, which makes a fill of a copy.
+void copyOnGpu(Context& context, Turn& turn, const Place& to, const Place& from,
+               const Extent& extent, uint64_t period = gpu::kWindowSize) {
+  const auto misalignment = [](const Place& place) {
+    return reinterpret_cast<uintptr_t>(place.cpu) | place.pitches.row | place.pitches.slice;
+  };
+  const uint64_t odd = misalignment(to) | misalignment(from);
+  const uint32_t width = odd % kWidestElement == 0 ? kWidestElement : odd % 4 == 0 ? 4 : 1;
+  const gpu::Module& module = *context.transferKernels();
+
+  const auto launch = [&](uint32_t element, size_t begin, size_t end) {
+    if (begin == end) return;
+    gpu::Arguments arguments(context.device.gpu, *module.find("copy" + std::to_string(element)));
+    arguments.setBuffer(0, viewOf(to, to.pitches.spanOf(extent)), true);
+    arguments.setBuffer(1, viewOf(from, std::min(period, from.pitches.spanOf(extent))), false);
+    const auto count = [&](uint64_t bytes) { return static_cast<uint32_t>(bytes / element); };
+    const std::array pitches = {count(to.pitches.row), count(to.pitches.slice),
+                                count(from.pitches.row), count(from.pitches.slice)};
+    const std::array mask = {count(period) - 1};
+    arguments.setValue(2, std::as_bytes(std::span(pitches)));
+    arguments.setValue(3, std::as_bytes(std::span(mask)));
+
+    gpu::Range range{.dimensions = 3, .offset = {count(begin), 0, 0}};
+    range.global = {count(end - begin), static_cast<uint32_t>(extent[1]),
+                    static_cast<uint32_t>(extent[2])};
+    range.local[0] = std::min({range.global[0], kGroupWidth, context.device.gpu.maxGroupSize()});
+    range.local[1] = std::clamp(kGroupWidth / 2 / range.local[0], 1U, range.global[1]);
+    turn.gpu().launch({arguments, range});
+  };
+  const size_t body = gpu::alignDown(extent[0], width);
+  launch(width, 0, body);
+  launch(1, body, extent[0]);
+}
+
+// Host memory may be read ahead of the command's turn on the GPU, unless the GPU can write it.
+bool mayReadEarly(Context& context, const Command& command, const Place& from,
+                  const Extent& extent) {
+  return !command.blocking && !from.allocation && gpu::volume(extent) <= kLargestStaged &&
+         context.hostBuffers == 0 && !context.sharedMemory.find(from.cpu);
+}
+
+}  // namespace
+
+const gpu::Module* Context::transferKernels() {
+#ifdef ZEPPOLE_TRANSFER_ZEBIN
+  if (!transferKernels_) {
+    transferKernels_ = std::make_unique<gpu::Module>(
+        device.gpu, codeHeap, heap, zebin::read({zeppoleTransferBegin, zeppoleTransferEnd}));
+  }
+#endif
+  return transferKernels_.get();
+}
+
+void copyOnHost(const Place& to, const Place& from, const Extent& extent) {
+  forEachRow(extent, [&](const Extent& row) {
+    std::memmove(to.cpu + to.pitches.offsetOf(row), from.cpu + from.pitches.offsetOf(row),
+                 extent[0]);
+  });
+}
+
+void enqueueCopy(const Command& command, Place to, Place from, const Extent& extent) {
+  Context& context = *command.queue.context;
+  const bool early = mayReadEarly(context, command, from, extent);
+  command.queue.scheduler().enqueue(
+      command, [&context, early, to = std::move(to), from = std::move(from), extent](Turn& turn) {
+        if (gpu::volume(extent) == 0) return;
+        if (prefersGpu(turn, extent) && gpuReaches(to, extent) && context.transferKernels()) {
+          if (gpuReaches(from, extent)) return copyOnGpu(context, turn, to, from, extent);
+          if (early) {
+            if (!turn.isInUse(*to.allocation)) return copyOnHost(to, from, extent);
+            const Place staged =
+                stage(context, gpu::volume(extent), {extent[0], extent[0] * extent[1]});
+            copyOnHost(staged, from, extent);
+            return copyOnGpu(context, turn, to, staged, extent);
+          }
+        }
+        turn.onHost([=] { copyOnHost(to, from, extent); });
+      });
+}
+
+void enqueueFill(const Command& command, Place to, std::span<const std::byte> pattern,
+                 const Extent& extent) {
+  Pattern repeated{};
+  for (size_t i = 0; i < repeated.size(); ++i) repeated[i] = pattern[i & (pattern.size() - 1)];
+  Context& context = *command.queue.context;
+  command.queue.scheduler().enqueue(
+      command, [&context, to = std::move(to), repeated, extent](Turn& turn) {
+        if (gpu::volume(extent) == 0) return;
+        if (prefersGpu(turn, extent) && gpuReaches(to, extent) && context.transferKernels()) {
+          const Place staged = stage(context, repeated.size(), {});
+          std::ranges::copy(repeated, staged.cpu);
+          return copyOnGpu(context, turn, to, staged, extent, repeated.size());
+        }
+        turn.onHost([=] { fillOnHost(to, repeated, extent); });
+      });
+}
+
+Place enqueueMap(const Command& command, Memory& memory, cl_map_flags flags, const Extent& origin,
+                 const Extent& extent) {
+  const Place stored = memory.at(origin);
+  const Place mapped = memory.mappedAt(origin);
+  const bool refreshes = mapped.cpu != stored.cpu && (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
+  if (refreshes) {
+    command.queue.scheduler().enqueue(command, [=](Turn& turn) {
+      turn.onHost([=] {
+        // The host's pages may be read-only, and then nothing has changed.
+        forEachRow(extent, [&](const Extent& row) {
+          std::byte* to = mapped.cpu + mapped.pitches.offsetOf(row);
+          const std::byte* from = stored.cpu + stored.pitches.offsetOf(row);
+          if (std::memcmp(to, from, extent[0]) != 0) std::memcpy(to, from, extent[0]);
+        });
+      });
+    });
+  } else {
+    command.queue.scheduler().enqueue(command);
+  }
+  memory.addMapping(mapped.cpu, {origin, extent, flags != CL_MAP_READ});
+  return mapped;
+}
+
+void enqueueUnmap(const Command& command, Memory& memory, void* pointer) {
+  const std::optional<Memory::Mapping> mapping = memory.takeMapping(pointer);
+  require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is no mapping of this object");
+  Place stored = memory.at(mapping->origin);
+  if (stored.cpu == pointer || !mapping->writes) return command.queue.scheduler().enqueue(command);
+  enqueueCopy(command, std::move(stored), memory.mappedAt(mapping->origin), mapping->extent);
+}
+
+}  // namespace zeppole::core

@@ -1,0 +1,22 @@
+// Commands that move bytes. The CPU and the GPU share memory, so either can do the work: the GPU
+// does when that keeps it fed or the box is large.
+#pragma once
+
+#include "src/core/memory.h"
+
+namespace zeppole::core {
+
+constexpr size_t kMaxPatternSize = 128;
+
+void copyOnHost(const Place& to, const Place& from, const Extent& extent);
+
+void enqueueCopy(const Command& command, Place to, Place from, const Extent& extent);
+// The pattern's size is a power of two.
+void enqueueFill(const Command& command, Place to, std::span<const std::byte> pattern,
+                 const Extent& extent);
+
+Place enqueueMap(const Command& command, Memory& memory, cl_map_flags flags, const Extent& origin,
+                 const Extent& extent);
+void enqueueUnmap(const Command& command, Memory& memory, void* pointer);
+
+}  // namespace zeppole::core

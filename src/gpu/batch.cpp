@@ -1,0 +1,21 @@
+#include "src/gpu/batch.h"
+
+namespace zeppole::gpu {
+
+void Batch::list(Allocation& allocation) {
+  held_.push_back(allocation.shared_from_this());
+  for (const auto& pages : allocation.pages()) {
+    if (pages->listedIn == serial_) continue;
+    objects_.push_back(pages->object());
+    pages->listedIn = serial_;
+  }
+  allocation.usage.batch = serial_;
+}
+
+void Batch::submit(drm::Context& context) {
+  emit(cmd::BatchBufferEnd{});
+  if (command_ % 8 != 0) emit(cmd::Noop{});
+  context.submit(objects_, kCommandsBegin, command_ - kCommandsBegin);
+}
+
+}  // namespace zeppole::gpu

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "src/gpu/gpu.h"
+#include "src/gpu/heap.h"
+#include "zeppole/commands.h"
+
+namespace zeppole::gpu {
+
+// One submission: commands, all the state that they point to, and the memory that they use.
+// Its one object serves as surface, dynamic and indirect heap, so every offset is from its start.
+class Batch {
+ public:
+  static constexpr uint32_t kSize = 256 << 10;
+  static constexpr uint32_t kStateAlignment = 64;
+  static constexpr uint32_t kBorderColorOffset = 64;  // stays zero: transparent black
+
+  explicit Batch(drm::Context& context) : pages_(context, kSize) {}
+
+  void begin(uint64_t serial) {
+    serial_ = serial;
+    table_ = kTablesBegin;
+    command_ = kCommandsBegin;
+    state_ = kStateBegin;
+    objects_.assign(1, pages_.object());
+  }
+
+  uint64_t serial() const { return serial_; }
+  uint64_t address() const { return pages_.address(); }
+  const drm::Object& object() const { return pages_.object(); }
+  std::byte* at(uint32_t offset) const { return pages_.cpu() + offset; }
+
+  // Also keeps room for the commands of one launch and for those that end the batch.
+  bool hasRoom(uint32_t tableBytes, uint32_t stateBytes) const {
+    return table_ + tableBytes <= kCommandsBegin && command_ + kCommandReserve <= kStateBegin &&
+           state_ + stateBytes <= kSize;
+  }
+
+  template <class Command>
+  void emit(const Command& command) {
+    command_ += store(command_, cmd::pack(command));
+  }
+  template <size_t kCount>
+  uint32_t store(uint32_t offset, const std::array<uint32_t, kCount>& dwords) {
+    std::memcpy(at(offset), dwords.data(), sizeof dwords);
+    return sizeof dwords;
+  }
+  uint32_t takeTable(uint32_t size) { return take(table_, size); }
+  uint32_t takeState(uint32_t size) { return take(state_, size); }
+
+  // Lists the allocation for the kernel driver, and keeps it until the batch has run.
+  void use(Allocation& allocation) {
+    if (allocation.usage.batch != serial_) list(allocation);
+  }
+
+  // The GPU's last act in a batch is to write the serial to its start.
+  bool hasRun() const {
+    return std::atomic_ref(*reinterpret_cast<uint64_t*>(at(0))).load(std::memory_order_acquire) ==
+           serial_;
+  }
+
+  void submit(drm::Context& context);
+  void releaseMemory() { held_.clear(); }
+
+ private:
+  // Binding tables come first, because their pointers have only 16 bits. The state that follows
+  // the commands is what the command streamer prefetches beyond their end.
+  static constexpr uint32_t kTablesBegin = 256;
+  static constexpr uint32_t kCommandsBegin = 16 << 10;
+  static constexpr uint32_t kStateBegin = 52 << 10;
+  static constexpr uint32_t kCommandReserve = 1024;
+
+  static uint32_t take(uint32_t& cursor, uint32_t size) {
+    return std::exchange(cursor, cursor + alignUp(size, kStateAlignment));
+  }
+  void list(Allocation& allocation);
+
+  Pages pages_;
+  uint64_t serial_ = 0;
+  uint32_t table_ = 0, command_ = 0, state_ = 0;
+  std::vector<drm::Object> objects_;
+  std::vector<std::shared_ptr<Allocation>> held_;
+};
+
+}  // namespace zeppole::gpu

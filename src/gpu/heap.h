@@ -1,0 +1,114 @@
+// GPU memory. The GPU sees every allocation at the address that the CPU uses for it, so that the
+// process's own allocator keeps GPU addresses apart and shared virtual memory needs nothing more.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "src/drm/device.h"
+
+namespace zeppole::gpu {
+
+constexpr uint64_t kPageSize = 4096;
+constexpr uint64_t kAllocationAlignment = 128;
+
+// Lanes of one A64 message must agree in address bits 47:32 (Tiger Lake PRM, volume 14), so no
+// allocation crosses a multiple of this unless it is larger.
+constexpr uint64_t kWindowSize = 1ULL << 32;
+
+// One object of the kernel driver.
+class Pages {
+ public:
+  Pages(drm::Context& context, uint64_t size);
+  Pages(drm::Context& context, uint64_t hostAddress, uint64_t size);
+  Pages(const Pages&) = delete;
+  ~Pages();
+
+  const drm::Object& object() const { return object_; }
+  uint64_t address() const { return object_.address; }
+  std::byte* cpu() const { return cpu_; }
+
+  uint64_t listedIn = 0;  // the last batch that names it
+
+ private:
+  drm::Context& context_;
+  drm::Object object_;
+  std::byte* cpu_;
+  bool ownsAddresses_ = true;
+};
+
+// How the stream has used an allocation: in which batches, and between which stalls.
+struct Usage {
+  uint64_t batch = 0;
+  uint64_t epoch = 0, writeEpoch = 0;
+};
+
+class Heap;
+
+class Allocation : public std::enable_shared_from_this<Allocation> {
+ public:
+  Allocation(Heap& heap, uint64_t bytes) : size(bytes), heap_(heap) {}
+  Allocation(const Allocation&) = delete;
+  ~Allocation();
+
+  uint64_t address = 0;
+  std::byte* cpu = nullptr;
+  uint64_t size;
+  Usage usage;
+  // Host memory may share a cache line with data that the CPU changes meanwhile. The GPU's L3
+  // would write the whole line back, so it must not hold such memory while it is writable.
+  bool sharesCacheLines = false;
+
+  std::span<const std::shared_ptr<Pages>> pages() const {
+    return block_ ? std::span(&block_, 1) : std::span(imported_);
+  }
+
+ private:
+  friend class Heap;
+  Heap& heap_;
+  std::shared_ptr<Pages> block_;
+  std::vector<std::shared_ptr<Pages>> imported_;
+};
+
+// Small allocations are cut from slabs, and freed memory is reused. A heap serves one OpenCL
+// context, so reuse shows no other context's data. It must outlive its allocations.
+class Heap {
+ public:
+  explicit Heap(drm::Context& context) : context_(context) {}
+
+  std::shared_ptr<Allocation> allocate(uint64_t size);
+  std::shared_ptr<Allocation> import(void* host, uint64_t size);
+
+ private:
+  friend class Allocation;
+
+  struct Block {
+    std::shared_ptr<Pages> pages;
+    uint64_t address;
+  };
+  struct SizeClass {
+    std::vector<Block> free;
+    std::shared_ptr<Pages> slab;  // the newest, which is cut from its end
+    uint64_t uncut = 0;
+    size_t blocks = 0;
+  };
+
+  Block takeSmall(uint64_t size);
+  Block takeLarge(uint64_t size);
+  void importGap(Allocation& allocation, uint64_t begin, uint64_t end);
+  void release(Allocation& allocation) noexcept;
+
+  drm::Context& context_;
+  std::mutex mutex_;
+  std::vector<SizeClass> classes_;
+  std::vector<std::shared_ptr<Pages>> spare_;  // large ones, oldest first
+  uint64_t spareBytes_ = 0;
+
+  // By end address. A host page has one GPU address, because two for one cache line lose writes.
+  std::map<uint64_t, std::shared_ptr<Pages>> imports_;
+};
+
+}  // namespace zeppole::gpu

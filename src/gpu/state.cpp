@@ -1,0 +1,99 @@
+#include "src/gpu/state.h"
+
+namespace zeppole::gpu {
+namespace {
+
+using zebin::ImageType;
+
+// The distance between slices is given in multiples of this many rows.
+constexpr uint32_t kRowsPerSliceUnit = 4;
+// A one-dimensional surface gives it in texels, in multiples of this many.
+constexpr uint32_t kTexelsPerLayerUnit = 64;
+constexpr uint32_t kRowAlignment = 64;
+
+cmd::SurfaceType surfaceType(ImageType type) {
+  switch (type) {
+    case ImageType::Buffer: return cmd::SurfaceType::Buffer;
+    case ImageType::Image1d:
+    case ImageType::Image1dArray: return cmd::SurfaceType::Image1d;
+    case ImageType::Image3d: return cmd::SurfaceType::Image3d;
+    default: return cmd::SurfaceType::Image2d;
+  }
+}
+
+cmd::Wrap wrapOf(zebin::SamplerAddressing addressing) {
+  switch (addressing) {
+    case zebin::SamplerAddressing::ClampToEdge: return cmd::Wrap::Clamp;
+    case zebin::SamplerAddressing::Repeat: return cmd::Wrap::Repeat;
+    case zebin::SamplerAddressing::Mirror: return cmd::Wrap::Mirror;
+    default: return cmd::Wrap::Border;
+  }
+}
+
+}  // namespace
+
+bool ImageLayout::isArray() const {
+  return type == ImageType::Image1dArray || type == ImageType::Image2dArray ||
+         type == ImageType::Image2dArrayDepth;
+}
+
+void ImageLayout::choosePitches() {
+  if (rowPitch == 0) {
+    rowPitch = type == ImageType::Image1dArray
+                   ? alignUp(width, kTexelsPerLayerUnit) * elementSize
+                   : alignUp(uint64_t{width} * elementSize, kRowAlignment);
+  }
+  const bool stacksRows = slices > 1 && type != ImageType::Image1dArray;
+  slicePitch = rowPitch * (stacksRows ? alignUp(height, kRowsPerSliceUnit) : height);
+}
+
+SurfaceState nullSurface() {
+  return cmd::pack(cmd::SurfaceState{.type = cmd::SurfaceType::Null, .format = cmd::kRawFormat});
+}
+
+SurfaceState bufferSurface(const Gpu& gpu, uint64_t address, uint64_t size, bool cached) {
+  cmd::SurfaceState state{.type = cmd::SurfaceType::Buffer,
+                          .format = cmd::kRawFormat,
+                          .mocs = gpu.mocs(cached),
+                          .base = address};
+  // Bounds are checked by dwords, so a partial one at the end would be out of reach.
+  state.setElements(alignUp(std::min(size, kMaxSurfaceBytes), kSurfaceAlignment));
+  return cmd::pack(state);
+}
+
+SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& image, bool cached) {
+  cmd::SurfaceState state{.type = surfaceType(image.type),
+                          .format = image.format,
+                          .array = image.isArray(),
+                          .mocs = gpu.mocs(cached),
+                          .base = address};
+  if (image.type == ImageType::Buffer) {
+    state.setElements(image.width);
+    state.pitchMinusOne = image.elementSize - 1;
+    return cmd::pack(state);
+  }
+  state.widthMinusOne = image.width - 1;
+  state.heightMinusOne = image.height - 1;
+  state.depthMinusOne = state.viewExtent = image.slices - 1;
+  state.pitchMinusOne = image.rowPitch - 1;
+  const uint64_t step = image.type == ImageType::Image1dArray ? image.elementSize : image.rowPitch;
+  state.qPitch = divideUp(image.slicePitch / step, kRowsPerSliceUnit);
+  return cmd::pack(state);
+}
+
+SamplerState samplerState(SamplerMode mode, uint32_t borderColorOffset) {
+  constexpr uint32_t kOpenGlLodClamp = 2;
+  constexpr uint32_t kRoundAllAddresses = 0x3f;
+  const bool linear = mode.filter == zebin::SamplerFilter::Linear;
+  const cmd::Filter filter = linear ? cmd::Filter::Linear : cmd::Filter::Nearest;
+  const cmd::Wrap wrap = wrapOf(mode.addressing);
+  return cmd::pack(cmd::SamplerState{.minFilter = filter,
+                                     .magFilter = filter,
+                                     .lodPreClampMode = kOpenGlLodClamp,
+                                     .borderColorOffset = borderColorOffset,
+                                     .wrap = {wrap, wrap, wrap},
+                                     .unnormalized = !mode.normalized,
+                                     .addressRounding = linear ? kRoundAllAddresses : 0});
+}
+
+}  // namespace zeppole::gpu

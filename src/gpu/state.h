@@ -1,0 +1,44 @@
+// Surface and sampler state.
+#pragma once
+
+#include "backend/zebin/program.h"
+#include "src/gpu/gpu.h"
+#include "zeppole/commands.h"
+
+namespace zeppole::gpu {
+
+using SurfaceState = std::array<uint32_t, cmd::SurfaceState::kDwords>;
+using SamplerState = std::array<uint32_t, cmd::SamplerState::kDwords>;
+
+// A surface reaches this far; a larger buffer needs code that uses addresses alone.
+constexpr uint64_t kMaxSurfaceBytes = (1ULL << 32) - 4096;
+constexpr uint64_t kSurfaceAlignment = 4;
+
+// Images are linear. Array layers count as slices, as the planes of a 3D image do.
+struct ImageLayout {
+  zebin::ImageType type = zebin::ImageType::None;
+  uint32_t format = 0;  // the hardware's number
+  uint32_t elementSize = 0;
+  uint32_t width = 1, height = 1, slices = 1;
+  uint64_t rowPitch = 0, slicePitch = 0;
+
+  // What get_image_channel_order and get_image_channel_data_type give.
+  uint32_t channelOrder = 0, channelType = 0;
+
+  bool isArray() const;
+  // Picks the smallest pitches that the hardware takes, but keeps a row pitch that is set.
+  void choosePitches();
+};
+
+struct SamplerMode {
+  zebin::SamplerAddressing addressing;
+  zebin::SamplerFilter filter;
+  bool normalized;
+};
+
+SurfaceState nullSurface();
+SurfaceState bufferSurface(const Gpu& gpu, uint64_t address, uint64_t size, bool cached);
+SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& image, bool cached);
+SamplerState samplerState(SamplerMode mode, uint32_t borderColorOffset);
+
+}  // namespace zeppole::gpu

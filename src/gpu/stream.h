@@ -1,0 +1,74 @@
+#pragma once
+
+#include <list>
+
+#include "src/gpu/encoder.h"
+
+namespace zeppole::gpu {
+
+// The one line of GPU work of an OpenCL context. Work runs as if in order, but launches that
+// share no written memory overlap. Batches are numbered from one, so "all work up to serial N"
+// is how callers name a point in it. Not thread-safe, but for Pending::wait.
+class Stream {
+ public:
+  // The oldest batch in flight, for a thread that waits without its lock.
+  struct Pending {
+    drm::Context* context;
+    std::shared_ptr<const Batch> batch;
+    void wait() const;
+  };
+
+  Stream(const Gpu& gpu, drm::Context& context, Heap& heap)
+      : gpu_(gpu), context_(context), heap_(heap), encoder_(gpu) {}
+  ~Stream();
+
+  void launch(const Launch& launch);
+  // Writes 64 bits once all earlier work has ended.
+  void timestamp(Allocation& allocation, uint64_t offset);
+
+  void flush() noexcept;
+  // Flushes if enough work has gathered to be worth a submission.
+  void flushIfFull() noexcept;
+
+  // Takes note of batches that have run. With `askKernel` it also finds one that never will.
+  void retire(bool askKernel) noexcept;
+  Pending oldest() const { return {&context_, inFlight_.front()}; }
+
+  uint64_t written() const { return written_; }
+  uint64_t submitted() const { return open_ ? written_ - 1 : written_; }
+  uint64_t completed() const { return completed_; }
+  bool inFlight() const { return !inFlight_.empty(); }
+  // After a reset or a failed submission, nothing beyond completed() ever runs.
+  bool lost() const { return lost_; }
+
+ private:
+  Batch& batchFor(const Kernel* kernel);
+  void openBatch();
+  void submit() noexcept;
+  void lose() noexcept;
+  void stall();
+  void order(const Launch& launch);
+  Allocation* scratchFor(const Kernel& kernel);
+
+  const Gpu& gpu_;
+  drm::Context& context_;
+  Heap& heap_;
+  Encoder encoder_;
+  std::shared_ptr<Allocation> scratch_;
+
+  std::shared_ptr<Batch> open_;
+  std::list<std::shared_ptr<Batch>> inFlight_;
+  std::list<std::shared_ptr<Batch>> idle_;
+  uint64_t written_ = 0;
+  uint64_t completed_ = 0;
+  bool lost_ = false;
+
+  static constexpr uint32_t kFirstLaunchLimit = 64;
+  uint32_t launches_ = 0;
+  uint32_t launchLimit_ = kFirstLaunchLimit;
+
+  uint64_t epoch_ = 1;         // counts stalls
+  uint64_t samplerEpoch_ = 1;  // when the sampler's cache was last emptied
+};
+
+}  // namespace zeppole::gpu
