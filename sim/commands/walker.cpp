@@ -120,7 +120,7 @@ Launch Pipeline::describeLaunch(const cmd::GpgpuWalker& walker,
   launch.slmSize = slmBytes(descriptor);
   launch.barrierEnable = descriptor.barrier;
   launch.alternateFloatMode = descriptor.alternateFloatMode;
-  launch.retainDenormals = descriptor.denormsSetByKernel;
+
   launch.singleProgramFlow = descriptor.singleProgramFlow;
   launch.topology = {.dualSubsliceMask = (1U << device.topology.subslices()) - 1,
                      .eusPerDualSubslice = device.topology.eusPerSubslice,

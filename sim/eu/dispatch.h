@@ -72,7 +72,7 @@ struct Launch {
 
   // The interface descriptor's part of cr0.
   bool alternateFloatMode = false;
-  bool retainDenormals = false;
+
   bool singleProgramFlow = false;
 
   Topology topology;

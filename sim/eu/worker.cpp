@@ -114,7 +114,6 @@ void Worker::startThread(Thread& thread, unsigned slot, uint64_t group, unsigned
   }
   const uint32_t place = dualSubslice_ << 9 | (eu >> 2) << 7 | (eu & 3) << 4 | threadInEu;
   thread.write(kStateAt, std::array{place, physicalId << 21, thread.dispatched, thread.dispatched});
-  thread.write<uint32_t>(kControlAt, launch.retainDenormals ? kFloatDenormals : 0);
 
   // Tiger Lake PRM volume 9, "GPGPU R0 Header".
   constexpr uint32_t kFromWalker = 1 << 10;

@@ -25,7 +25,9 @@ void fence(const Request& request) {
 
 void endThread(const Thread& thread) {
   if (thread.member.hasUnfencedMemoryWrite) {
-    fail("eot-fence", "a thread that wrote memory must end with a fence that commits");
+    // Mesa leaves this fence out.
+    thread.context->warn("eot-fence",
+                         "a thread that wrote memory must end with a fence that commits");
   }
   if (thread.member.awaitedBarrier != 0)
     fail("barrier-order", "the last signal was never waited for");
