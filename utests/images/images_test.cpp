@@ -132,7 +132,7 @@ TEST(Images, EveryFormatWritesRoundedAndSaturated) {
   for (const cl_image_format format : formats(CL_MEM_WRITE_ONLY)) {
     HostImage image(format, kSize);
     const ChannelType type = image.type;
-    std::mt19937 random(1);
+    std::mt19937 random(format.image_channel_data_type);
     std::vector<Bits> colors(kSize[0] * kSize[1]);
     for (Bits& color : colors) {
       std::ranges::generate(color, [&] {
