@@ -1,0 +1,1 @@
+zeppole_library(zeppole_ir zeppole_isa fmt::fmt)
