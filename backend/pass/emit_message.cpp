@@ -1,0 +1,203 @@
+// Sends, and the payloads that they need beyond what the allocator has put in place.
+#include <bit>
+
+#include "backend/pass/emitter.h"
+
+namespace zeppole::pass {
+namespace {
+
+using ir::Op;
+using ir::Space;
+using isa::Message;
+using isa::MessageKind;
+using isa::Opcode;
+using isa::Region;
+using isa::Type;
+
+constexpr isa::Operand kThreadHeader = isa::grf(0);
+constexpr uint32_t kBarrierIdMask = 0x7F000000;  // in r0.2
+
+Message messageFor(const ir::Access& access) {
+  Message message{.surface = access.surface, .a64 = access.space == Space::Flat};
+  if (access.space == Space::Local) message.surface = isa::kSharedLocalMemory;
+  if (access.space == Space::Flat || access.space == Space::Private) {
+    message.surface = isa::kStateless;
+  }
+  return message;
+}
+
+Message dataMessage(const ir::Inst& inst, unsigned simd) {
+  const bool reads = inst.op == Op::Load;
+  Message message = messageFor(inst.access);
+  message.simd = simd;
+  if (inst.access.bytes != 0) {
+    message.kind = reads ? MessageKind::ScatteredRead : MessageKind::ScatteredWrite;
+    message.elementBytes = 1;
+    message.count = inst.access.bytes;
+  } else {
+    message.kind = reads ? MessageKind::UntypedRead : MessageKind::UntypedWrite;
+    message.channels = ir::lowMask(reads ? inst.resultCount : payloadOf(inst).size());
+  }
+  return message;
+}
+
+}  // namespace
+
+void Emitter::send(const Message& message, Lanes lanes, const isa::Operand& dst,
+                   const isa::Operand& address, const isa::Operand& data) {
+  const auto whole = [](const isa::Operand& operand) {
+    return operand.isNull() ? isa::null() : isa::grf(operand.number);
+  };
+  if (guard_.flag != ir::kNoFlag && !dst.isNull()) invalidateReadSuppression();
+  push(Opcode::Send, lanes, whole(dst), {whole(address), whole(data)}).send =
+      buildSend(device_, message);
+}
+
+// Interleaves two dwords into a qword for each lane.
+isa::Operand Emitter::stagePairs(const ir::Operand& low, const ir::Operand& high, Lanes lanes,
+                                 unsigned target) {
+  for (unsigned done = 0; done < lanes.size; done += kRegisterDwords) {
+    const Lanes part{std::min(lanes.size, kRegisterDwords), lanes.first + done, lanes.noMask};
+    const unsigned number = target + done / 4;
+    push(Opcode::Mov, part, isa::grf(number, 0, Type::UD, Region::strided(2)), {source(low, part)});
+    push(Opcode::Mov, part, isa::grf(number, 4, Type::UD, Region::strided(2)),
+         {source(high, part)});
+  }
+  return isa::grf(target);
+}
+
+isa::Operand Emitter::addressOf(const ir::Inst& inst, Lanes lanes) {
+  if (inst.access.space != Space::Flat) return source(inst.source[0], lanes);
+  return stagePairs(inst.source[0], inst.source[1], lanes, stage(std::max(lanes.size / 4, 2U)));
+}
+
+void Emitter::access(const ir::Inst& inst) {
+  if (inst.uniform) return uniformLoad(inst);
+  const Message message = dataMessage(inst, layout_.bankWidth());
+  forEachBank(inst, [&](Lanes lanes) {
+    const isa::Operand address = addressOf(inst, lanes);
+    if (inst.op == Op::Load) {
+      send(message, lanes, destination(inst.result, lanes), address);
+    } else {
+      send(message, lanes, isa::null(), address, source(inst.source[payloadOf(inst).begin], lanes));
+    }
+  });
+  if (inst.op == Op::Store) (inst.access.space == Space::Local ? wroteLocal_ : wroteGlobal_) = true;
+}
+
+void Emitter::uniformLoad(const ir::Inst& inst) {
+  const isa::Operand dst = destination(inst.result, kOneLane);
+  Message message = dataMessage(inst, 8);
+  if (inst.access.space == Space::Flat) {
+    return send(message, kOneLane, dst, addressOf(inst, kOneLane));
+  }
+
+  const bool isBlock = inst.resultCount > 1 && resultStride(inst) == 1;
+  if (isBlock) {
+    message = messageFor(inst.access);
+    message.kind = MessageKind::BlockRead;
+    message.elementBytes = 16;
+    message.count = std::bit_ceil((inst.resultCount + 3U) / 4);
+    message.dwordAligned = true;
+  }
+  // A block message takes its offset in dword 2 of a header.
+  const isa::Operand address = isa::grf(stage(1), isBlock ? 8 : 0, Type::D);
+  const ir::Operand base = inst.source[0].as(Type::D);
+  if (base.isImmediate()) {
+    push(Opcode::Mov, kOneLane, address, {isa::immediate(Type::D, base.id + inst.access.offset)});
+  } else {
+    push(Opcode::Add, kOneLane, address,
+         {source(base, kOneLane), isa::immediate(Type::D, inst.access.offset)});
+  }
+  send(message, isBlock ? kOneRegister : kOneLane, dst, address);
+}
+
+void Emitter::atomic(const ir::Inst& inst) {
+  Message message = messageFor(inst.access);
+  message.kind = MessageKind::Atomic;
+  message.simd = message.a64 ? 8 : layout_.bankWidth();
+  message.elementBytes = inst.access.bytes;
+  message.atomic = inst.access.atomic;
+  message.returns = inst.resultCount != 0;
+  forEachPart(inst, message.simd, [&](Lanes lanes) {
+    if (message.a64) return flatAtomic(inst, message, lanes);
+    send(message, lanes, destination(inst.result, lanes), addressOf(inst, lanes),
+         inst.sourceCount > 1 ? source(inst.source[1], lanes) : isa::null());
+  });
+  (inst.access.space == Space::Local ? wroteLocal_ : wroteGlobal_) = true;
+}
+
+// Eight lanes at a time, so that the operands are not consecutive where they are.
+void Emitter::flatAtomic(const ir::Inst& inst, const Message& message, Lanes lanes) {
+  const bool wide = message.elementBytes == 8;
+  const unsigned address = stage(inst.sourceCount + (wide ? 2 : 0));
+  for (unsigned i = 0; i < inst.sourceCount; ++i) {
+    if (i < 2 || wide) {
+      stagePairs(inst.source[i], inst.source[i + 1], lanes, address + i);
+      ++i;
+    } else {
+      push(Opcode::Mov, lanes, isa::grf(address + i), {source(inst.source[i], lanes)});
+    }
+  }
+  const isa::Operand data = inst.sourceCount > 2 ? isa::grf(address + 2) : isa::null();
+  if (!wide || !message.returns) {
+    return send(message, lanes, destination(inst.result, lanes), isa::grf(address), data);
+  }
+  const unsigned pairs = address + inst.sourceCount;
+  send(message, lanes, isa::grf(pairs), isa::grf(address), data);
+  for (unsigned half = 0; half < 2; ++half) {
+    push(Opcode::Mov, lanes, destination({inst.resultId(half), ir::Kind::Slot}, lanes),
+         {isa::grf(pairs, 4 * half, Type::UD, Region::strided(2))});
+  }
+}
+
+// Scratch block messages obey the execution mask, a bit to a dword (PRM 9, "BLKCM").
+void Emitter::scratchAccess(MessageKind kind, const ir::Operand& place, const isa::Operand& data,
+                            Lanes lanes) {
+  Message message{.kind = kind};
+  message.count = layout_.slotRegisters();
+  message.offset = (place.id * layout_.width + lanes.first) / kRegisterDwords;
+  if (kind == MessageKind::ScratchRead) return send(message, lanes, data, kThreadHeader);
+  send(message, lanes, isa::null(), kThreadHeader, data);
+  wroteGlobal_ = true;
+}
+
+// The fence is complete when its result arrives.
+void Emitter::commitWrites(bool local, unsigned result) {
+  Message message{.kind = MessageKind::Fence,
+                  .surface = local ? isa::kSharedLocalMemory : uint8_t{0}};
+  message.returns = true;
+  send(message, kOneRegister, isa::grf(result), kThreadHeader);
+}
+
+void Emitter::fence(const ir::Inst& inst) {
+  const unsigned result = stage(1);
+  commitWrites(inst.access.space == Space::Local, result);
+  push(Opcode::Mov, kOneRegister, isa::null(), {isa::grf(result)});
+}
+
+void Emitter::barrier() {
+  const isa::Operand payload = isa::grf(stage(1));
+  push(Opcode::And, kOneRegister, payload,
+       {isa::grf(0, 8, Type::UD, Region::scalar()), isa::immediate(Type::UD, kBarrierIdMask)});
+  send({.kind = MessageKind::Barrier}, kOneLane, isa::null(), payload);
+  push(Opcode::Sync, kOneLane, isa::null(), {}).sync = isa::SyncFunction::Barrier;
+}
+
+// Writes can be lost unless they are committed before the thread ends (PRM 14). The fences answer
+// into the register that the last message is then built in, so building it waits for them.
+void Emitter::endThread() {
+  const isa::Operand last = isa::grf(layout_.registers - 1);
+  if (wroteLocal_) commitWrites(true, last.number);
+  if (wroteGlobal_) commitWrites(false, last.number);
+  push(Opcode::Mov, kOneRegister, last, {kThreadHeader});
+  // Wa_14010017096: the accumulator must be cleared.
+  push(Opcode::Mov, {16}, isa::reg(isa::File::Accumulator, 0, 0, Type::F, Region::strided(1)),
+       {isa::immediate(0.0F)});
+  send({.kind = MessageKind::EndOfThread}, kOneLane, isa::null(), last);
+  code_.insts.back().send.endOfThread = true;
+  // The hardware decodes one instruction more.
+  push(Opcode::Nop, {1, 0, false}, isa::null(), {});
+}
+
+}  // namespace zeppole::pass

@@ -1,0 +1,103 @@
+// Constants that an instruction cannot hold go into scalar registers, and what a message reads
+// from per-lane registers is copied there.
+#include <unordered_map>
+#include <utility>
+
+#include "backend/ir/builder.h"
+#include "backend/pass/passes.h"
+
+namespace zeppole::pass {
+namespace {
+
+using namespace ir;
+
+// A constant is shared within this many instructions, which bounds how many are live at once.
+constexpr size_t kConstantReach = 200;
+
+bool takesImmediate(const Inst& inst, unsigned index) {
+  const Operand& constant = inst.source[index];
+  switch (inst.op) {
+    case Op::Mad: {
+      const bool fits = constant.type == Type::HF || (!inst.isFloat() && isWord(constant));
+      return fits && (index == 2 || (index == 0 && !inst.source[2].isImmediate()));
+    }
+    case Op::Select: return index == 2 || (index == 1 && !inst.source[2].isImmediate());
+    case Op::Math:
+    case Op::Insert:
+    case Op::Ballot:
+    case Op::Branch: return false;
+    case Op::Mov:
+    case Op::Broadcast:
+    case Op::Input:
+    case Op::Header:
+    case Op::LocalId:
+    case Op::AddressLow:
+    case Op::AddressHigh: return true;
+    default: return index == 1 || info(inst.op).has(kMessage);
+  }
+}
+
+class Legaliser {
+ public:
+  explicit Legaliser(Kernel& kernel) : kernel_(kernel), builder_(kernel) {}
+
+  void run() {
+    rewriteBlocks(builder_, [&](Inst& inst) { legalise(inst); });
+  }
+
+ private:
+  void legalise(Inst& inst) {
+    if (inst.op == Op::Load && !inst.uniform && inst.access.offset != 0) {
+      inst.source[0] =
+          builder_.add(inst.source[0], immediate(std::exchange(inst.access.offset, 0)));
+    }
+    if (inst.op == Op::Mad && inst.isFloat() && inst.source[1].isImmediate()) {
+      std::swap(inst.source[1], inst.source[2]);
+    }
+    for (unsigned i = 0; i < inst.sourceCount; ++i) {
+      Operand& source = inst.source[i];
+      if (needsLaneRegister(inst, i)) {
+        if (!kernel_.isVarying(source) || repeatsInPayload(inst, i)) {
+          source = append(Op::Broadcast, source);
+        }
+      } else if (source.isImmediate() && !takesImmediate(inst, i)) {
+        source = constant(source.id).as(source.type);
+      }
+    }
+  }
+
+  static bool repeatsInPayload(const Inst& inst, unsigned index) {
+    const SourceRange payload = payloadOf(inst);
+    for (unsigned i = payload.begin; i < index && payload.contains(index); ++i) {
+      if (inst.source[i].sameSource(inst.source[index])) return true;
+    }
+    return false;
+  }
+
+  Operand append(Op op, const Operand& source) {
+    Inst inst(op, Type::UD, {source});
+    inst.resultCount = 1;
+    return builder_.append(inst)->result;
+  }
+
+  Operand constant(uint32_t bits) {
+    const size_t position = kernel_.blocks[builder_.block()].insts.size();
+    auto& [holder, since] = constants_[bits];
+    if (holder.isNone() || kernel_.values[holder.id].block != builder_.block() ||
+        position - since > kConstantReach) {
+      holder = append(Op::Mov, immediate(bits));
+    }
+    since = position;
+    return holder;
+  }
+
+  Kernel& kernel_;
+  Builder builder_;
+  std::unordered_map<uint32_t, std::pair<Operand, size_t>> constants_;
+};
+
+}  // namespace
+
+void legaliseOperands(Kernel& kernel) { Legaliser(kernel).run(); }
+
+}  // namespace zeppole::pass

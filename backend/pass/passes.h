@@ -1,0 +1,65 @@
+// The passes, in the order in which pipeline.cpp runs them.
+#pragma once
+
+#include "backend/ir/kernel.h"
+#include "backend/pass/code.h"
+#include "backend/pass/layout.h"
+#include "backend/pass/liveness.h"
+#include "zeppole/device.h"
+
+namespace zeppole::pass {
+
+// Folds constants, removes trivial phis, and computes each expression once.
+void simplify(ir::Kernel& kernel);
+
+// Afterwards every instruction and phi contributes to an effect.
+void removeDeadCode(ir::Kernel& kernel);
+
+// Decides which values live in scalar registers, and which branches part lanes. With `minimal`,
+// only those values stay scalar that cannot be anything else.
+void findUniformValues(ir::Kernel& kernel, bool minimal);
+
+// Afterwards a per-lane integer product has a 16-bit side, as the multiplier needs.
+void lowerMultiplies(ir::Kernel& kernel);
+
+// Moves extensions, signs and offsets into the operands that use them, and fuses multiply-adds.
+void combine(ir::Kernel& kernel);
+
+// Afterwards each operand is of a kind that its instruction can read.
+void legaliseOperands(ir::Kernel& kernel);
+
+// Takes uniform instructions out of the loops in which they do not change.
+void hoistUniformCode(ir::Kernel& kernel);
+
+// Reorders each block that needs more than `enough` per-lane registers so that it needs fewer.
+void scheduleForPressure(ir::Kernel& kernel, const Liveness& liveness, unsigned enough);
+
+// Copies long-lived results of uniform loads out of the whole registers in which they arrive.
+void packScalarLoads(ir::Kernel& kernel);
+
+// The layout of the widest dispatch whose registers hold `demand` per-lane values.
+Layout chooseWidth(const ir::Kernel& kernel, const Device& device, unsigned demand);
+
+// Starts slow instructions early, as far as the registers allow without spilling.
+void scheduleForLatency(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);
+
+// Gives each comparison, select and branch a flag register. No flag is live between blocks.
+void assignFlags(ir::Kernel& kernel, const Layout& layout);
+
+// How many registers, from r0 on, the payload and the uniform values need.
+unsigned countScalarRegisters(const ir::Kernel& kernel, const Layout& layout);
+
+// Replaces uniform values by scalar registers, and sets layout.scalarRegisters.
+void allocateScalars(ir::Kernel& kernel, Layout& layout);
+
+// Replaces per-lane values by registers and scratch, and sets layout.spillSlots.
+void allocateLanes(ir::Kernel& kernel, Layout& layout);
+
+// Machine instructions, with goto and join for the branches.
+Code emit(const ir::Kernel& kernel, const Device& device, const Layout& layout);
+
+// Adds the distances and tokens that make each instruction wait for what it depends on.
+// With `serialise`, every instruction waits for all before it.
+void addScoreboard(Code& code, const Device& device, bool serialise);
+
+}  // namespace zeppole::pass

@@ -1,0 +1,131 @@
+#include "backend/pass/pipeline.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "backend/isa/encoding.h"
+#include "backend/isa/text.h"
+#include "backend/isa/validate.h"
+#include "backend/pass/passes.h"
+
+namespace zeppole::pass {
+namespace {
+
+// Beyond this many registers of uniform values, they do better in lanes, which can spill.
+constexpr unsigned kMostScalarRegisters = 48;
+// What any one instruction needs, and so what Debug::Spill leaves.
+constexpr unsigned kFewestSlots = 12;
+// The offset of a scratch block message has 12 bits, in registers.
+constexpr unsigned kMostSpillBytes = kRegisterBytes << 12;
+// A block that needs no more fits the widest dispatch, with room to hide latency.
+constexpr unsigned kLowPressure = 16;
+
+class Pipeline {
+ public:
+  Pipeline(ir::Kernel& kernel, const Device& device, DebugFlags debug)
+      : kernel_(kernel), device_(device), debug_(debug) {}
+
+  Binary run() {
+    checkpoint("selection");
+    simplify(kernel_);
+    removeDeadCode(kernel_);
+    lower(false);
+    if (countScalarRegisters(kernel_, {}) >
+        kernel_.payloadBytes / kRegisterBytes + kMostScalarRegisters) {
+      lower(true);
+    }
+
+    forceWidth();
+    const Liveness liveness(kernel_);
+    if (optimise()) scheduleForPressure(kernel_, liveness, kLowPressure);
+    Layout layout = chooseWidth(kernel_, device_, liveness.demand());
+    if (debug_.has(Debug::Spill)) layout.slotLimit = kFewestSlots;
+    if (optimise()) scheduleForLatency(kernel_, liveness, layout);
+    checkpoint("scheduling");
+
+    assignFlags(kernel_, layout);
+    allocateScalars(kernel_, layout);
+    require(layout.slots() >= kFewestSlots, "has too many arguments for its sub-group size");
+    allocateLanes(kernel_, layout);
+    trace("allocation");
+    require(layout.spillBytes() <= kMostSpillBytes, "has too many values live at once");
+
+    Code code = emit(kernel_, device_, layout);
+    addScoreboard(code, device_, debug_.has(Debug::Sync));
+    return encode(code, layout);
+  }
+
+ private:
+  bool optimise() const { return !debug_.has(Debug::NoOpt); }
+
+  void lower(bool fewestScalars) {
+    findUniformValues(kernel_, fewestScalars);
+    lowerMultiplies(kernel_);
+    if (optimise()) combine(kernel_);
+    removeDeadCode(kernel_);
+    legaliseOperands(kernel_);
+    if (optimise()) hoistUniformCode(kernel_);
+    packScalarLoads(kernel_);
+    checkpoint("lowering");
+  }
+
+  void forceWidth() {
+    if (kernel_.requiredWidth != 0) return;
+    for (const auto& [flag, width] :
+         {std::pair(Debug::Simd8, 8U), {Debug::Simd16, 16}, {Debug::Simd32, 32}}) {
+      if (debug_.has(flag) && kernel_.groupSize <= width * device_.maxThreadsPerGroup) {
+        kernel_.requiredWidth = width;
+      }
+    }
+  }
+
+  Binary encode(const Code& code, const Layout& layout) {
+    const uint64_t privateBytes = uint64_t{kernel_.privateBytes} * layout.width;
+    require(privateBytes + layout.spillBytes() <= device_.maxScratchBytesPerThread,
+            "uses too much private memory");
+    if (debug_.has(Debug::Validate)) {
+      for (const isa::Inst& inst : code.insts) {
+        if (const isa::Rule* broken = isa::validate(device_, inst)) {
+          throw std::logic_error(fmt::format("{}: {}", isa::print(inst), broken->text));
+        }
+      }
+    }
+    isa::Assembly assembly = isa::assemble(device_, code.insts);
+    Binary binary{std::move(assembly.code), code.symbolUses, layout.width};
+    for (SymbolUse& use : binary.symbolUses) {
+      use.position = assembly.offsets[use.position] + isa::kImmediateByte;
+    }
+    binary.localIdBytes = (layout.payloadRegister() - 1) * kRegisterBytes;
+    binary.spillBytes = layout.spillBytes();
+    binary.privateBytes = privateBytes;
+    binary.trace = std::move(trace_);
+    return binary;
+  }
+
+  void require(bool holds, std::string_view otherwise) const {
+    if (!holds) throw std::runtime_error(fmt::format("kernel '{}' {}", kernel_.name, otherwise));
+  }
+
+  void trace(std::string_view stage) {
+    if (debug_.has(Debug::Ir)) trace_ += fmt::format("// after {}\n{}\n", stage, print(kernel_));
+  }
+
+  void checkpoint(std::string_view stage) {
+    trace(stage);
+    if (debug_.has(Debug::Validate)) validate(kernel_);
+  }
+
+  ir::Kernel& kernel_;
+  const Device& device_;
+  DebugFlags debug_;
+  std::string trace_;
+};
+
+}  // namespace
+
+Binary compile(ir::Kernel& kernel, const Device& device, DebugFlags debug) {
+  return Pipeline(kernel, device, debug).run();
+}
+
+}  // namespace zeppole::pass

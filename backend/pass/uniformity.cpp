@@ -1,0 +1,212 @@
+// Divergence analysis, after Rosemann, Moll and Hack, "An Abstract Interpretation for SPMD
+// Divergence on Reducible Control Flow Graphs".
+//
+// Fused EUs share one instruction pointer, so a thread also runs the blocks and iterations that
+// only its partner needs, and there its scalar writes may take effect (Wa_1407528679). A branch
+// therefore counts as divergent unless the whole pair agrees on it. What a thread computes with no
+// lanes then never reaches a phi or leaves a loop, and needs no guard.
+#include <algorithm>
+#include <utility>
+
+#include "backend/pass/passes.h"
+
+namespace zeppole::pass {
+namespace {
+
+using namespace ir;
+
+// Threads of different groups are paired only if a group has an odd number and no barrier.
+bool pairsShareGroup(const Kernel& kernel) {
+  if (kernel.groupSize != 0 && kernel.groupSize % 64 == 0) return true;
+  return std::ranges::any_of(kernel.blocks, [](const Block& block) {
+    return std::ranges::any_of(block.insts,
+                               [](const Inst* inst) { return inst->op == Op::Barrier; });
+  });
+}
+
+class Analysis {
+ public:
+  Analysis(Kernel& kernel, bool minimal)
+      : kernel_(kernel),
+        minimal_(minimal),
+        groupLevel_(pairsShareGroup(kernel) ? Uniformity::Pair : Uniformity::Thread),
+        lanesMeet_(kernel.blocks.size()),
+        path_(kernel.blocks.size()) {
+    for (Block& block : kernel.blocks) block.parts = false;
+  }
+
+  void run() {
+    while (changed_) {
+      changed_ = false;
+      for (BlockId id = 0; id < kernel_.blocks.size(); ++id) visit(id);
+    }
+    broadcastEscapingValues();
+  }
+
+ private:
+  // Whether lanes reach `user` with the value that they had in different iterations.
+  bool escapes(const Operand& operand, BlockId user) const {
+    const Loop* loop = &kernel_.loopOf(kernel_.values[operand.id].block);
+    for (; !loop->contains(user); loop = &kernel_.loops[loop->parent]) {
+      if (loop->divergent) return true;
+    }
+    return false;
+  }
+
+  Uniformity seenFrom(std::span<const Operand> operands, BlockId user) const {
+    Uniformity level = Uniformity::Pair;
+    for (const Operand& operand : operands) {
+      if (operand.isValue() && escapes(operand, user)) return Uniformity::Varying;
+      level = std::max(level, kernel_.uniformityOf(operand));
+    }
+    return level;
+  }
+
+  Uniformity levelOf(const Inst& inst, BlockId block) const {
+    const Uniformity level = seenFrom(inst.sources(), block);
+    switch (inst.op) {
+      case Op::Input:
+      case Op::AddressLow:
+      case Op::AddressHigh: return Uniformity::Pair;
+      case Op::Header: return groupLevel_;
+      case Op::ScratchBase:
+      case Op::Ballot: return Uniformity::Thread;
+      case Op::Shuffle:
+        return std::max(seenFrom(inst.sources().last(1), block), Uniformity::Thread);
+      case Op::Load:
+        // A thread with no lanes may hold any address, and only a flat one can fault.
+        if (inst.access.isVolatile ||
+            (inst.access.space == Space::Flat && kernel_.blocks[block].partial)) {
+          return Uniformity::Varying;
+        }
+        if (minimal_) return Uniformity::Varying;
+        return inst.access.space == Space::Local ? std::max(level, groupLevel_) : level;
+      case Op::Atomic:
+      case Op::Broadcast:
+      case Op::LocalId:
+      case Op::LaneId: return Uniformity::Varying;
+      default: break;
+    }
+    const bool isConstant = inst.op == Op::Mov && inst.source[0].isImmediate();
+    return minimal_ && !isConstant ? Uniformity::Varying : level;
+  }
+
+  void raise(ValueId id, Uniformity level) {
+    Uniformity& known = kernel_.values[id].uniformity;
+    if (level <= known) return;
+    known = level;
+    changed_ = true;
+  }
+
+  void visit(BlockId id) {
+    Block& block = kernel_.blocks[id];
+    for (const Phi& phi : block.phis) {
+      const bool varies = minimal_ || lanesMeet_[id];
+      raise(phi.result.id, varies ? Uniformity::Varying : seenFrom(phi.sources, id));
+    }
+    for (Inst* inst : block.insts) {
+      const Uniformity level = levelOf(*inst, id);
+      for (unsigned i = 0; i < inst->resultCount; ++i) raise(inst->resultId(i), level);
+      inst->uniform = kernel_.isScalar(inst->result);
+    }
+    const Inst& last = *block.insts.back();
+    if (last.op == Op::Branch && !block.parts && seenFrom(last.sources(), id) != Uniformity::Pair) {
+      block.parts = changed_ = true;
+      followPaths(id);
+    }
+  }
+
+  // Labels the blocks after a divergent branch by the path that leads there, until all paths
+  // have met. Where two labels arrive, lanes of different history meet.
+  void followPaths(BlockId branch) {
+    labels_ = open_ = 0;
+    LoopId around = kernel_.blocks[branch].loop;
+    const auto leave = [&](BlockId from, bool fresh, uint32_t label) {
+      for (const Edge& edge : kernel_.blocks[from].edges) {
+        if (edge.target > from) {
+          arrive(edge.target, fresh ? ++labels_ : label);
+        } else if (edge.target <= branch) {
+          goesRound_ = true;
+        }
+      }
+    };
+    goesRound_ = false;
+    leave(branch, true, 0);
+    for (BlockId id = branch + 1; id < kernel_.blocks.size(); ++id) {
+      for (; !kernel_.loops[around].contains(id); around = kernel_.loops[around].parent) {
+        markDivergent(kernel_.loops[around]);
+      }
+      const uint32_t label = std::exchange(path_[id], 0);
+      if (label == 0) continue;
+      if (--open_ == 0 && !goesRound_) return;
+      kernel_.blocks[id].partial = true;
+      leave(id, false, label);
+    }
+  }
+
+  void arrive(BlockId target, uint32_t label) {
+    uint32_t& known = path_[target];
+    if (known == 0) {
+      ++open_;
+      known = label;
+    } else if (known != label) {
+      lanesMeet_[target] = true;
+      known = ++labels_;
+    }
+  }
+
+  // The lanes that go round again may later leave by any exit.
+  void markDivergent(Loop& loop) {
+    loop.divergent = true;
+    goesRound_ = false;
+    for (BlockId id = loop.header; id <= loop.latch; ++id) {
+      kernel_.blocks[id].partial = true;
+      for (const Edge& edge : kernel_.blocks[id].edges) {
+        if (edge.target > loop.latch) arrive(edge.target, ++labels_);
+      }
+    }
+  }
+
+  // Gives each lane its own copy of a scalar that it reads after leaving a divergent loop.
+  void broadcastEscapingValues() {
+    std::vector<Inst*> copyOf(kernel_.values.size());
+    bool any = false;
+    kernel_.forEachUse([&](Operand& operand, BlockId user) {
+      if (!kernel_.isScalar(operand) || !escapes(operand, user)) return;
+      Inst*& copy = copyOf[operand.id];
+      if (copy == nullptr) {
+        Inst broadcast(Op::Broadcast, Type::UD, {operand.plain()});
+        broadcast.resultCount = 1;
+        const ValueInfo original = kernel_.values[operand.id];
+        copy = kernel_.create(broadcast, original.block);
+        kernel_.values.back() = {copy, original.block, Uniformity::Varying, original.bits};
+      }
+      operand.id = copy->result.id;
+      any = true;
+    });
+    if (!any) return;
+    for (Inst* copy : copyOf) {
+      if (copy == nullptr) continue;
+      std::vector<Inst*>& insts = kernel_.blocks[kernel_.values[copy->result.id].block].insts;
+      insts.insert(insts.end() - 1, copy);
+    }
+  }
+
+  Kernel& kernel_;
+  bool minimal_;
+  Uniformity groupLevel_;
+  bool changed_ = true;
+  std::vector<bool> lanesMeet_;
+
+  // The state of followPaths.
+  std::vector<uint32_t> path_;
+  uint32_t labels_ = 0;
+  unsigned open_ = 0;  // blocks that have a label and are not yet visited
+  bool goesRound_ = false;
+};
+
+}  // namespace
+
+void findUniformValues(Kernel& kernel, bool minimal) { Analysis(kernel, minimal).run(); }
+
+}  // namespace zeppole::pass

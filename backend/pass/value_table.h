@@ -1,0 +1,43 @@
+// Finds an earlier instruction that computes the same value.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "backend/ir/inst.h"
+
+namespace zeppole::pass {
+
+class ValueTable {
+ public:
+  // `capacity` bounds the number of different instructions.
+  explicit ValueTable(size_t capacity) : cells_(std::bit_ceil(2 * capacity + 1)) {}
+
+  // The cell that holds the instruction's twin, or else the empty one where it belongs.
+  const ir::Inst*& cellFor(const ir::Inst& inst) {
+    uint64_t hash = static_cast<uint64_t>(inst.op);
+    for (const ir::Operand& source : inst.sources()) hash = (hash + source.id) * kGoldenRatio;
+    for (size_t i = hash >> 32;; ++i) {
+      const ir::Inst*& cell = cells_[i & (cells_.size() - 1)];
+      if (cell == nullptr || twins(*cell, inst)) return cell;
+    }
+  }
+
+ private:
+  static constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
+  static bool twins(const ir::Inst& a, const ir::Inst& b) {
+    if (a.op != b.op || a.result.type != b.result.type || a.condition != b.condition ||
+        a.math != b.math || a.saturate != b.saturate || a.contractible != b.contractible) {
+      return false;
+    }
+    for (unsigned i = 0; i < a.sourceCount; ++i) {
+      if (a.source[i] != b.source[i]) return false;
+    }
+    return true;
+  }
+
+  std::vector<const ir::Inst*> cells_;
+};
+
+}  // namespace zeppole::pass
