@@ -12,6 +12,7 @@
 #include "backend/front/kernel_info.h"
 #include "backend/front/parse.h"
 #include "backend/front/prepare.h"
+#include "backend/front/select/codegen.h"
 #include "zeppole/device.h"
 
 namespace zeppole::front {
@@ -139,7 +140,18 @@ class Job {
       stream << module;
       return {text.begin(), text.end()};
     }
-    throw BuildError("this build has no instruction selector");
+    CodegenResult result =
+        generateCode(module, {*device_, request_.debug,
+                              output == Output::Assembly || request_.debug.has(Debug::Asm),
+                              options_.flushDenormals, options_.hugeBuffers});
+    reply_.log += result.trace;
+    if (output == Output::Assembly) return {result.listing.begin(), result.listing.end()};
+    reply_.log += result.listing;
+    for (zebin::Kernel& kernel : result.program.kernels) {
+      describeKernel(*module.getFunction(kernel.name), kernel);
+    }
+    result.program.buildOptions = request_.options;
+    return zebin::write(result.program);
   }
 
   const protocol::Request& request_;

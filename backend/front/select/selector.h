@@ -1,0 +1,134 @@
+// Instruction selection. Each LLVM value becomes a list of dwords, its parts: one for each scalar
+// of up to 32 bits in it, and two for each wider one. Whatever of that is never used, such as the
+// high half of an index, dies in the machine IR.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/Allocator.h>
+
+#include "backend/front/select/codegen.h"
+#include "backend/front/select/integers.h"
+#include "backend/front/select/origins.h"
+#include "backend/front/select/payload.h"
+#include "backend/front/select/program_data.h"
+
+namespace llvm {
+class GEPOperator;
+}
+
+namespace zeppole::front {
+
+// Fills in the kernel's blocks, and what its Zebin entry says of arguments and resources.
+void selectInstructions(llvm::Function& function, const SymbolTable& symbols,
+                        const CodegenOptions& options, ir::Kernel& kernel, zebin::Kernel& entry);
+
+class Selector {
+ public:
+  Selector(const llvm::Function& function, const SymbolTable& symbols,
+           const CodegenOptions& options, ir::Kernel& kernel, zebin::Kernel& entry);
+
+  void run(llvm::ArrayRef<llvm::BasicBlock*> order);
+
+ private:
+  using Operand = ir::Operand;
+  using Parts = llvm::SmallVector<Operand, 8>;
+  using PartsRef = llvm::ArrayRef<Operand>;
+
+  // Where a part lies in the value's memory image.
+  struct Piece {
+    unsigned offset;
+    unsigned bits;
+  };
+  using Pieces = llvm::SmallVector<Piece, 8>;
+
+  // What a pointer means to a message.
+  struct Address {
+    ir::Access access;
+    Int where;
+  };
+
+  // No valid local or private pointer may be null. The hardware ignores the local bias, as Intel's
+  // code also assumes, and the private one overflows when lanes are interleaved.
+  static constexpr uint32_t kLocalBias = 1U << 28;
+  static constexpr uint32_t kPrivateBias = 1U << 29;
+
+  // selector.cpp: values and control flow
+  [[noreturn]] void unsupported(const llvm::Value& value) const;
+  void addPieces(llvm::Type* type, unsigned offset, Pieces& pieces) const;
+  Pieces piecesOf(llvm::Type* type) const;
+  unsigned countParts(llvm::Type* type) const;
+  unsigned bitsOf(llvm::Type* type) const;
+  PartsRef keep(PartsRef parts);
+  PartsRef partsOf(const llvm::Value* value);
+  Parts constantParts(const llvm::Constant& constant);
+  Int elementOf(const llvm::Value* value, unsigned index = 0);
+  static void append(Parts& parts, Int element);
+  Parts pack(PartsRef parts, llvm::Type* type);
+  Parts unpack(PartsRef dwords, llvm::Type* type);
+  void createPhis(const llvm::BasicBlock& block);
+  void leave(const llvm::BasicBlock& block);
+  Parts select(const llvm::User& user);
+  Parts rearrange(const llvm::User& user);
+
+  // select_arithmetic.cpp: each gives one element of the result
+  Int arithmetic(const llvm::User& user, unsigned index);
+  Int convert(const llvm::User& user, unsigned index);
+  Operand compareFloats(llvm::CmpInst::Predicate predicate, ir::Type type, Operand x, Operand y);
+  Int intrinsic(const llvm::CallInst& call, unsigned index);
+  ir::Type floatType(const llvm::Value& value) const;
+  Operand round(ir::Op op, ir::Type type, Operand x);
+
+  // select_arguments.cpp
+  Operand atStart(const ir::Inst& inst);
+  Operand input(uint32_t offset);
+  void declareArgument(const llvm::Argument& argument);
+  void declareBuffer(const llvm::Argument& argument);
+  void declareStruct(const llvm::Argument& argument);
+  Parts readPayload(uint32_t offset, llvm::Type* type);
+
+  // select_memory.cpp
+  uint32_t allocatePrivate(uint64_t size, llvm::Align alignment);
+  Parts addressOfVariable(const llvm::GlobalVariable& variable, int64_t offset);
+  bool hasSurface(const llvm::Value* pointer) const;
+  Operand surfaceOffset(const llvm::Value* pointer);
+  void deriveSurfaceOffset(const llvm::Instruction& inst);
+  Int offsetOf(const llvm::GEPOperator& gep, unsigned index, unsigned bits);
+  Int advance(const llvm::GEPOperator& gep, unsigned index);
+  Address addressOf(const llvm::Value* pointer);
+  ir::Inst message(ir::Op op, const Address& address, unsigned offset, llvm::Align alignment);
+  Parts load(const llvm::LoadInst& inst);
+  void store(const Address& address, PartsRef dwords, unsigned size, llvm::Align alignment);
+  void store(const llvm::StoreInst& inst);
+  Parts atomic(const llvm::Instruction& inst);
+  Parts resultsOf(ir::Inst inst, unsigned count);
+
+  // select_calls.cpp
+  Parts call(const llvm::CallInst& call);
+  Operand workItemQuery(llvm::StringRef name, const llvm::CallInst& call);
+  Operand subGroupOperation(llvm::StringRef name, const llvm::CallInst& call);
+
+  const llvm::Function& function_;
+  const llvm::DataLayout& layout_;
+  const SymbolTable& symbols_;
+  const CodegenOptions& options_;
+  ir::Kernel& kernel_;
+  zebin::Kernel& entry_;
+  ir::Builder b_;
+  Integers ints_;
+  Payload payload_;
+  Origins origins_;
+
+  llvm::BumpPtrAllocator arena_;
+  llvm::DenseMap<const llvm::Value*, PartsRef> parts_;
+  llvm::DenseMap<const llvm::BasicBlock*, ir::BlockId> blocks_;
+  // A pointer into a buffer that has a surface is also known as an offset in that.
+  llvm::DenseMap<const llvm::Value*, Operand> surfaceOffsets_;
+  llvm::DenseMap<const llvm::Value*, uint8_t> surfaces_;
+  // Pointers into a struct argument that is read where it is, as payload offsets.
+  llvm::DenseMap<const llvm::Value*, uint32_t> payloadOffsets_;
+  llvm::DenseMap<const llvm::GlobalVariable*, uint32_t> localOffsets_;
+  Operand privateBase_;
+};
+
+}  // namespace zeppole::front
