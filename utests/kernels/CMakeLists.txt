@@ -1,0 +1,2 @@
+zeppole_test_program(kernel_tests zeppole_test_support)
+zeppole_opencl_test(kernels kernel_tests MODES spill sync simd8 simd16 simd32 stateless noopt)
