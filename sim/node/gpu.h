@@ -44,7 +44,7 @@ class Gpu {
   bool isSignalled(const FenceSet& fences) const;
 
   // Returns false if the deadline passes first.
-  bool waitUntil(Deadline deadline, auto condition) {
+  bool waitUntil(Deadline deadline, const auto& condition) {
     std::unique_lock lock(mutex, std::adopt_lock);
     while (!condition() && (!deadline || Clock::now() < *deadline)) {
       deadline ? void(changed_.wait_until(lock, *deadline)) : changed_.wait(lock);
