@@ -44,6 +44,7 @@ constexpr Rule kSlmSize{"slm-size"};
 constexpr Rule kGroupSize{"group-size"};
 constexpr Rule kExecutionMask{"execution-mask"};
 constexpr Rule kPayloadSize{"payload-size"};
+constexpr Rule kUnsetPayload{"unset-payload", Severity::Warning};
 constexpr Rule kBindingTableRange{"binding-table-range"};
 
 constexpr Rule kPipeControlBits{"pipe-control-bits"};

@@ -5,6 +5,8 @@
 namespace zeppole::sim {
 namespace {
 
+constexpr std::byte kGarbage{0xcd};
+
 uint32_t slmBytes(const cmd::InterfaceDescriptor& descriptor) {
   return descriptor.slmCode == 0 ? 0 : 512U << std::min(descriptor.slmCode, 16U);
 }
@@ -63,6 +65,9 @@ bool Pipeline::checkGroup(const cmd::GpgpuWalker& walker,
 bool Pipeline::attachPayload(Launch& launch, const cmd::GpgpuWalker& walker,
                              const cmd::InterfaceDescriptor& descriptor) {
   const Device& device = batch_.machine.device;
+  const size_t crossThread = descriptor.crossThreadRegisters * device.registerBytes;
+  const size_t perThread =
+      descriptor.perThreadRegisters * device.registerBytes * descriptor.threads;
   std::span<const std::byte> data = state_.curbe;
   if (walker.indirectLength == 0) {
     launch.crossThreadFirst = true;
@@ -77,13 +82,18 @@ bool Pipeline::attachPayload(Launch& launch, const cmd::GpgpuWalker& walker,
                  room);
     indirectData_.resize(walker.indirectLength);
     if (!readHeap(state_.indirect, "indirect", walker.indirectOffset, indirectData_)) return false;
+    // For a kernel without local ids, Intel's driver asks for a register a thread and gives none.
+    const bool givesOnlyCrossThread = indirectData_.size() - crossThread < 64;
+    const size_t wanted = crossThread + perThread;
+    if (descriptor.perThreadRegisters == 1 && givesOnlyCrossThread &&
+        !batch_.check(indirectData_.size() >= wanted, rule::kUnsetPayload,
+                      "the register that each thread asks for is not in the indirect data")) {
+      indirectData_.resize(wanted, kGarbage);
+    }
     data = indirectData_;
   }
 
   const uint32_t registers = 1 + descriptor.crossThreadRegisters + descriptor.perThreadRegisters;
-  const size_t crossThread = descriptor.crossThreadRegisters * device.registerBytes;
-  const size_t perThread =
-      descriptor.perThreadRegisters * device.registerBytes * descriptor.threads;
   if (!batch_.check(registers <= device.registerCount, rule::kPayloadSize,
                     "the payload takes {} registers", registers) ||
       !batch_.check(crossThread + perThread <= data.size(), rule::kPayloadSize,

@@ -187,7 +187,9 @@ const Case kCases[] = {
   DISPATCH("group-size", b.walker.simdCode = 2; b.walker.threadWidthMax = 32; b.descriptor.threads = 33),
   DISPATCH("execution-mask", b.walker.rightMask = 0xffff0000),
   DISPATCH("execution-mask", b.walker.bottomMask = 0),
-  DISPATCH("payload-size", b.walker.indirectLength = 96),
+  DISPATCH("payload-size", b.walker.indirectLength = 32),
+  DISPATCH("payload-size", b.descriptor.perThreadRegisters = 2),
+  DISPATCH("unset-payload", b.walker.indirectLength = 64),
   DISPATCH("payload-size", b.descriptor.crossThreadRegisters = 127; b.walker.indirectLength = 8192),
   DISPATCH("binding-table-range", b.corrupt = [](Bench& c) { c.at(kBase + kDescriptor + 16) = 0x10000; }),
 
