@@ -1,0 +1,60 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "utests/support/opencl.h"
+
+namespace zeppole::test {
+
+// The code that a call leaves in its last parameter.
+template <class Function, class... Args>
+cl_int codeOf(Function function, Args&&... args) {
+  cl_int status = CL_SUCCESS;
+  const auto result = function(std::forward<Args>(args)..., &status);
+  EXPECT_EQ(result == nullptr, status != CL_SUCCESS);
+  return status;
+}
+
+Context newContext();
+Queue newQueue(cl_command_queue_properties flags = 0, cl_context context = gpu().context);
+Event newUserEvent();
+Memory newBuffer(cl_mem_flags flags, size_t size, void* host = nullptr,
+                 cl_context context = gpu().context);
+Program newProgram(const std::string& source, cl_context context = gpu().context);
+cl_int statusOf(cl_event event);
+
+// Polls for a while, for what happens on the driver's own thread.
+bool eventually(const std::function<bool()>& condition);
+
+// Small kernels that many tests share: add(data, amount) and copy(to, from), on ints.
+Kernel sharedKernel(const char* name, cl_context context = gpu().context);
+
+template <class... Args>
+void setArguments(cl_kernel kernel, const Args&... args) {
+  cl_uint index = 0;
+  (check(clSetKernelArg(kernel, index++, sizeof(Args), static_cast<const void*>(&args))), ...);
+}
+
+Event enqueue(cl_command_queue queue, cl_kernel kernel, size_t items,
+              const std::vector<cl_event>& waitList = {});
+Event marker(cl_command_queue queue, const std::vector<cl_event>& waitList = {});
+int readInt(cl_command_queue queue, cl_mem buffer, size_t index = 0);
+
+// While it lives, it sees each ioctl first. A result of 0 passes the call on, kSwallow reports
+// success without doing so, and anything else is the errno to fail with.
+class IoctlHook {
+ public:
+  static constexpr int kSwallow = -1;
+  using Function = std::function<int(unsigned long request, void* argument)>;
+
+  explicit IoctlHook(Function function);
+  IoctlHook(const IoctlHook&) = delete;
+  ~IoctlHook();
+
+ private:
+  Function function_;
+};
+
+}  // namespace zeppole::test
