@@ -21,4 +21,16 @@ target_link_options(
   zeppole PRIVATE -static-libstdc++ LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
   LINKER:-Bsymbolic,-z,nodelete,--as-needed)
 
+# The copy and fill kernels are compiled now, so that no transfer ever waits for a compiler.
+set(transfer_source ${PROJECT_SOURCE_DIR}/kernels/transfer.cl)
+set(transfer_zebin ${CMAKE_CURRENT_BINARY_DIR}/transfer.zebin)
+add_custom_command(
+  OUTPUT ${transfer_zebin}
+  COMMAND ${CMAKE_COMMAND} -E env ZEPPOLE_DEBUG= $<TARGET_FILE:zeppolec> --device tgl
+          --options -cl-std=CL3.0 -o ${transfer_zebin} ${transfer_source}
+  DEPENDS zeppolec ${transfer_source})
+set_source_files_properties(
+  core/transfer_kernels.cpp PROPERTIES OBJECT_DEPENDS ${transfer_zebin}
+                                       COMPILE_DEFINITIONS ZEPPOLE_TRANSFER_ZEBIN="${transfer_zebin}")
+
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/zeppole.icd CONTENT "$<TARGET_FILE:zeppole>\n")

@@ -60,8 +60,8 @@ class Context final : public _cl_context, public Counted {
   // The queues share one line of GPU work, which takes the highest of their priorities.
   void countQueue(drm::Priority priority, int change);
 
-  // The built-in copy kernels; null if they cannot be had.
-  const gpu::Module* transferKernels();
+  // The built-in copy kernels. Needs the scheduler's lock.
+  const gpu::Module& transferKernels();
 
   Device& device;
   const std::vector<cl_context_properties> properties;
@@ -85,7 +85,7 @@ class Context final : public _cl_context, public Counted {
   std::array<int, 3> queueCounts_{};
   drm::Priority priority_ = drm::Priority::Normal;
 
-  std::unique_ptr<gpu::Module> transferKernels_;  // the scheduler's lock guards it
+  std::unique_ptr<gpu::Module> transferKernels_;
 };
 
 }  // namespace zeppole::core

@@ -4,16 +4,6 @@
 
 #include "src/core/queue.h"
 
-// The Zebin of kernels/transfer.cl, which the build compiles.
-#ifdef ZEPPOLE_TRANSFER_ZEBIN
-asm(".pushsection .rodata\n"
-    "zeppoleTransferBegin: .incbin \"" ZEPPOLE_TRANSFER_ZEBIN
-    "\"\n"
-    "zeppoleTransferEnd:\n"
-    ".popsection");
-extern "C" [[gnu::visibility("hidden")]] const uint8_t zeppoleTransferBegin[], zeppoleTransferEnd[];
-#endif
-
 namespace zeppole::core {
 namespace {
 
@@ -69,7 +59,7 @@ void copyOnGpu(Context& context, Turn& turn, const Place& to, const Place& from,
   };
   const uint64_t odd = misalignment(to) | misalignment(from);
   const uint32_t width = odd % kWidestElement == 0 ? kWidestElement : odd % 4 == 0 ? 4 : 1;
-  const gpu::Module& module = *context.transferKernels();
+  const gpu::Module& module = context.transferKernels();
 
   const auto launch = [&](uint32_t element, size_t begin, size_t end) {
     if (begin == end) return;
@@ -104,16 +94,6 @@ bool mayReadEarly(Context& context, const Command& command, const Place& from,
 
 }  // namespace
 
-const gpu::Module* Context::transferKernels() {
-#ifdef ZEPPOLE_TRANSFER_ZEBIN
-  if (!transferKernels_) {
-    transferKernels_ = std::make_unique<gpu::Module>(
-        device.gpu, codeHeap, heap, zebin::read({zeppoleTransferBegin, zeppoleTransferEnd}));
-  }
-#endif
-  return transferKernels_.get();
-}
-
 void copyOnHost(const Place& to, const Place& from, const Extent& extent) {
   forEachRow(extent, [&](const Extent& row) {
     std::memmove(to.cpu + to.pitches.offsetOf(row), from.cpu + from.pitches.offsetOf(row),
@@ -127,7 +107,7 @@ void enqueueCopy(const Command& command, Place to, Place from, const Extent& ext
   command.queue.scheduler().enqueue(
       command, [&context, early, to = std::move(to), from = std::move(from), extent](Turn& turn) {
         if (gpu::volume(extent) == 0) return;
-        if (prefersGpu(turn, extent) && gpuReaches(to, extent) && context.transferKernels()) {
+        if (prefersGpu(turn, extent) && gpuReaches(to, extent)) {
           if (gpuReaches(from, extent)) return copyOnGpu(context, turn, to, from, extent);
           if (early) {
             if (!turn.isInUse(*to.allocation)) return copyOnHost(to, from, extent);
@@ -149,7 +129,7 @@ void enqueueFill(const Command& command, Place to, std::span<const std::byte> pa
   command.queue.scheduler().enqueue(
       command, [&context, to = std::move(to), repeated, extent](Turn& turn) {
         if (gpu::volume(extent) == 0) return;
-        if (prefersGpu(turn, extent) && gpuReaches(to, extent) && context.transferKernels()) {
+        if (prefersGpu(turn, extent) && gpuReaches(to, extent)) {
           const Place staged = stage(context, repeated.size(), {});
           std::ranges::copy(repeated, staged.cpu);
           return copyOnGpu(context, turn, to, staged, extent, repeated.size());
