@@ -16,11 +16,11 @@ namespace zeppole::sim {
 namespace {
 
 uint64_t countGroups(const Launch& launch) {
-  const auto& end = launch.groupEnd;
-  const auto& start = launch.groupStart;
-  const uint64_t all = uint64_t{end[0]} * end[1] * end[2];
-  const uint64_t skipped = start[0] + end[0] * (start[1] + uint64_t{end[1]} * start[2]);
-  return all - std::min(all, skipped);
+  uint64_t count = 1;
+  for (size_t i = 0; i < 3; ++i) {
+    count *= launch.groupEnd[i] - std::min(launch.groupEnd[i], launch.groupStart[i]);
+  }
+  return count;
 }
 
 void check(const Launch& launch) {

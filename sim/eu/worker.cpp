@@ -16,12 +16,14 @@ unsigned groupsAtOnce(const Launch& launch) {
 }
 
 std::array<uint32_t, 3> groupId(const Launch& launch, uint64_t group) {
-  // Only the first row starts late, as when a walker resumes; later ones start at zero.
-  const auto& end = launch.groupEnd;
-  const auto& start = launch.groupStart;
-  const uint64_t linear = group + start[0] + end[0] * (start[1] + uint64_t{end[1]} * start[2]);
-  return {static_cast<uint32_t>(linear % end[0]), static_cast<uint32_t>(linear / end[0] % end[1]),
-          static_cast<uint32_t>(linear / end[0] / end[1])};
+  // At its end, an id rolls round to its starting value (PRM volume 2a, GPGPU_WALKER).
+  std::array<uint32_t, 3> id = launch.groupStart;
+  for (size_t i = 0; i < 3; ++i) {
+    const uint32_t count = launch.groupEnd[i] - id[i];
+    id[i] += group % count;
+    group /= count;
+  }
+  return id;
 }
 
 void loadPayload(Thread& thread, const Launch& launch, unsigned indexInGroup) {
