@@ -1,0 +1,93 @@
+"""The Khronos OpenCL conformance suite, from a folder in which it is already built."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from conformance.suites import Missing, Test, Verdict, first_match
+from tools import simulated
+
+# Each program below test_conformance/, with the flags of its reduced mode.
+PROGRAMS = {
+    "computeinfo": "computeinfo/test_computeinfo",
+    "basic": "basic/test_basic",
+    "api": "api/test_api",
+    "compiler": "compiler/test_compiler",
+    "buffers": "buffers/test_buffers",
+    "events": "events/test_events",
+    "atomics": "atomics/test_atomics",
+    "profiling": "profiling/test_profiling",
+    "commonfns": "commonfns/test_commonfns",
+    "geometrics": "geometrics/test_geometrics",
+    "relationals": "relationals/test_relationals",
+    "vectors": "vectors/test_vectors",
+    "printf": "printf/test_printf",
+    "mem_host_flags": "mem_host_flags/test_mem_host_flags",
+    "multiple_device_context": "multiple_device_context/test_multiples",
+    "device_partition": "device_partition/test_device_partition",
+    "device_timer": "device_timer/test_device_timer",
+    "generic_address_space": "generic_address_space/test_generic_address_space",
+    "non_uniform_work_group": "non_uniform_work_group/test_non_uniform_work_group",
+    "workgroups": "workgroups/test_workgroups",
+    "subgroups": "subgroups/test_subgroups",
+    "svm": "SVM/test_svm",
+    "c11_atomics": "c11_atomics/test_c11_atomics",
+    "thread_dimensions": "thread_dimensions/test_thread_dimensions",
+    "allocations": "allocations/test_allocations",
+    "contractions": "contractions/test_contractions",
+    "integer_ops": "integer_ops/test_integer_ops",
+    "select": "select/test_select -w",
+    "half": "half/test_half -w",
+    "conversions": "conversions/test_conversions -w",
+    "math": "math_brute_force/test_bruteforce -w",
+    "image_info": "images/clGetInfo/test_cl_get_info",
+    "image_methods": "images/kernel_image_methods/test_kernel_image_methods small_images",
+    "image_streams": "images/kernel_read_write/test_image_streams small_images",
+    "image_samplerless": "images/samplerlessReads/test_samplerless_reads small_images",
+    "image_copy": "images/clCopyImage/test_cl_copy_images small_images",
+    "image_read_write": "images/clReadWriteImage/test_cl_read_write_images small_images",
+    "image_fill": "images/clFillImage/test_cl_fill_images small_images",
+}
+
+
+def judge(output: str) -> Verdict:
+    if re.search(r"^FAILED |FAILED$", output, re.MULTILINE):
+        return "fail", first_match(r"ERROR|[Ee]rror|[Ff]ailed|FAILED", output)
+    if re.search(r" test not supported$| skipped \(requires|^SKIPPED ", output, re.MULTILINE):
+        return "skip", ""
+    if re.search(r"^PASSED ", output, re.MULTILINE):
+        return "pass", ""
+    return "fail", "it printed no verdict"
+
+
+def test_names(program: Path) -> list[str]:
+    # Some programs look for a device before they read their arguments.
+    output = simulated.run("zeppole", [program, "-h"], timeout=60, simulator=["--no-exec"]).output
+    return re.findall(r"^\t(\S+)$", output.partition("Test names:")[2], re.MULTILINE)
+
+
+def tests(folder: Path) -> Iterator[Test]:
+    """One test for each name in each program that is built, so a crash loses only that one."""
+    root = folder.resolve() / "test_conformance"
+    if not root.is_dir():
+        raise Missing(f"{folder} is not a build folder of the OpenCL-CTS")
+    for suite, line in PROGRAMS.items():
+        path, *flags = line.split()
+        for name in test_names(root / path) if (root / path).exists() else []:
+            yield Test(f"cts/{suite}/{name}", [str(root / path), name, *flags], judge,
+                       must_launch=False)
+
+
+def table(chosen: list[Test], outcome_of: Callable[[Test], str | None]) -> str:
+    """The totals of each suite, as Markdown. A test that ran out of time counts as not run."""
+    columns = {"pass": "pass", "skip": "skip", "timeout": "not run", None: "not run"}
+    totals: dict[str, Counter[str]] = {}
+    for test in chosen:
+        counts = totals.setdefault(test.name.split("/")[1], Counter())
+        counts[columns.get(outcome_of(test), "fail")] += 1
+    kinds = ("pass", "fail", "skip", "not run")
+    rows = [["Suite", "Flags", *map(str.capitalize, kinds)], ["---"] * 2 + ["--:"] * 4]
+    for suite, counts in totals.items():
+        rows.append([suite, PROGRAMS[suite].partition(" ")[2], *(str(counts[k]) for k in kinds)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
