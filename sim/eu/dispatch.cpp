@@ -86,7 +86,13 @@ class ExecutionUnits::State {
       outcome.violation = context.describe(fault.rule, fault.what());
       outcome.codeHash = kernels_.refusedHash();
     }
-    for (Worker& worker : workers_) worker.collect(outcome);
+    Demand demand;
+    for (Worker& worker : workers_) {
+      worker.collect(outcome);
+      demand += worker.context().demand;
+    }
+    outcome.counters.cycles =
+        modelCycles(device_, launch, countGroups(launch), demand, outcome.accesses);
     std::erase_if(outcome.warnings, [&](const Violation& warning) {
       return !warned_.emplace(outcome.codeHash, warning.rule).second;
     });

@@ -9,6 +9,7 @@
 #include "backend/isa/encoding.h"
 #include "backend/isa/validate.h"
 #include "sim/eu/fault.h"
+#include "sim/eu/usage.h"
 
 namespace zeppole::sim {
 namespace {
@@ -40,11 +41,6 @@ bool endsPath(const isa::Inst& inst) {
   if (inst.opcode == Opcode::Illegal || (inst.isSend() && inst.send.endOfThread)) return true;
   return inst.predicate == isa::Predicate::None &&
          (inst.opcode == Opcode::Ret || inst.opcode == Opcode::Jmpi);
-}
-
-bool isDynamic(const isa::Inst& inst) {
-  if (inst.isSend()) return inst.send.descriptorInRegister || inst.send.extendedInRegister;
-  return inst.dst.indirect || std::ranges::any_of(inst.src, [](auto& src) { return src.indirect; });
 }
 
 Block::End endOf(const isa::Inst& inst) {
@@ -92,6 +88,7 @@ void Kernel::load(Context& context, uint32_t ip) {
   decode(context, ip);
   formBlocks(context);
   linkBlocks(context);
+  for (Block& block : blocks_) block.schedule = scheduleOf(*context.rates, block.instructions);
   context.current = nullptr;
 }
 
@@ -138,11 +135,11 @@ void Kernel::formBlocks(Context& context) {
     const isa::Inst& inst = instruction.inst;
     context.current = &instruction;
     if (inst.opcode != Opcode::Illegal) requireValid(*context.device, inst);
-    if (inst.isSend() && !isDynamic(inst))
+    if (inst.isSend() && !dependsOnAddress(inst))
       instruction.send = decodeSend(*context.device, inst.send);
     instruction.op = lower(instruction, 0);
 
-    if (isClosed || isDynamic(inst) || targets.contains(instruction.ip)) {
+    if (isClosed || dependsOnAddress(inst) || targets.contains(instruction.ip)) {
       blocks_.push_back({.instructions = {&instruction, 0}, .ip = instruction.ip, .id = newId()});
     }
     Block& block = blocks_.back();
@@ -153,7 +150,7 @@ void Kernel::formBlocks(Context& context) {
         block.ops.push_back(lower(instruction, kOpLanes));
     }
     block.end = endOf(inst);
-    block.isDynamic = isDynamic(inst);
+    block.isDynamic = dependsOnAddress(inst);
     isClosed = block.end != Block::End::Next || block.isDynamic;
   }
 }

@@ -33,6 +33,7 @@ struct Block {
 
   std::span<const Instruction> instructions;
   std::vector<Op> ops;
+  Schedule schedule;
   End end = End::Next;
   // One instruction, which finds out from a0 what registers it touches.
   bool isDynamic = false;

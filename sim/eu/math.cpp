@@ -1,7 +1,6 @@
 // The extended math unit. Its true results are not published, only bounds on their error (Tiger
 // Lake PRM volume 9, "math"), so each result is moved from the exact one by up to its bound. The
 // error depends on the input alone. A result that a float holds exactly is left as it is.
-#include <algorithm>
 #include <cmath>
 
 #include "sim/eu/fault.h"
@@ -16,45 +15,59 @@ using isa::MathFunction;
 constexpr double kLogBound = 0x1p-21;
 constexpr double kTrigonometricBound = 0.0008;
 
-double ulpOf(double value) {
-  constexpr uint64_t kExponent = 0x7FF0000000000000;
-  const auto power = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & kExponent);
-  return std::max(power * 0x1p-23, 0x1p-149);
+using F64 = Lanes<double>;
+
+F64 magnitude(F64 value) { return __builtin_elementwise_abs(value); }
+
+F64 ulpOf(F64 value) {
+  const auto power = std::bit_cast<F64>(std::bit_cast<I64>(value) & 0x7FF0000000000000);
+  return power > 0x1p-126 ? power * 0x1p-23 : F64{} + 0x1p-149;
 }
 
 // Evenly spread over [-1, 1).
-double noise(float input) {
-  uint32_t hash = std::bit_cast<uint32_t>(input) * 0x9E3779B1;
+F64 noise(F32 input) {
+  U32 hash = std::bit_cast<U32>(input) * 0x9E3779B1;
   hash = (hash ^ hash >> 15) * 0x85EBCA6B;
-  return static_cast<int32_t>(hash ^ hash >> 13) * 0x1p-31;
+  return convert<F64>(std::bit_cast<I32>(hash ^ hash >> 13)) * 0x1p-31;
 }
 
-float within(double bound, double exact, float input) {
-  const auto nearest = static_cast<float>(exact);
-  if (nearest == exact || nearest == 0 || !std::isfinite(nearest)) return nearest;
-  const auto moved = static_cast<float>(exact + noise(input) * bound);
-  return std::abs(moved - exact) <= bound ? moved : nearest;
+F32 within(F64 bound, F64 exact, F32 input) {
+  const F32 nearest = convert<F32>(exact);
+  const F32 moved = convert<F32>(exact + noise(input) * bound);
+  const I64 mayMove =
+      (convert<F64>(nearest) != exact) & (magnitude(convert<F64>(moved) - exact) <= bound);
+  const I32 isOrdinary = (nearest != 0) & (__builtin_elementwise_abs(nearest) < INFINITY);
+  return (convert<I32>(mayMove) & isOrdinary) ? moved : nearest;
 }
 
-float withinUlps(double ulps, double exact, float input) {
-  return std::copysign(within(ulps * ulpOf(exact), exact, input), static_cast<float>(exact));
+F32 withinUlps(double ulps, F64 exact, F32 input) {
+  return __builtin_elementwise_copysign(within(ulps * ulpOf(exact), exact, input),
+                                        convert<F32>(exact));
 }
 
-float evaluate(MathFunction function, float input) {
-  const double x = input;
+F32 evaluate(MathFunction function, F32 input, uint32_t mask) {
+  const F64 x = convert<F64>(input);
+  const auto each = [&](double (*exact)(double)) {
+    F64 result{};
+    forEachLane(mask, [&](unsigned lane) { result[lane] = exact(x[lane]); });
+    return result;
+  };
   switch (function) {
     case MathFunction::Inv: return withinUlps(1, 1 / x, input);
-    case MathFunction::Sqrt: return withinUlps(1, std::sqrt(x), input);
-    case MathFunction::Rsqrt: return withinUlps(3, 1 / std::sqrt(x), input);
-    case MathFunction::Exp: return withinUlps(3, std::exp2(x), input);
+    case MathFunction::Sqrt: return withinUlps(1, __builtin_elementwise_sqrt(x), input);
+    case MathFunction::Rsqrt: return withinUlps(3, 1 / __builtin_elementwise_sqrt(x), input);
+    case MathFunction::Exp: return withinUlps(3, each(::exp2), input);
     case MathFunction::Log: {
-      const double exact = std::log2(x);
-      return within(kLogBound * std::max(std::abs(exact), 1.0), exact, input);
+      const F64 exact = each(::log2);
+      return within(kLogBound * (magnitude(exact) > 1 ? magnitude(exact) : F64{} + 1), exact,
+                    input);
     }
     case MathFunction::Sin:
-      return std::clamp(within(kTrigonometricBound, std::sin(x), input), -1.0F, 1.0F);
-    case MathFunction::Cos:
-      return std::clamp(within(kTrigonometricBound, std::cos(x), input), -1.0F, 1.0F);
+    case MathFunction::Cos: {
+      const F64 exact = function == MathFunction::Sin ? each(::sin) : each(::cos);
+      const F32 moved = within(F64{} + kTrigonometricBound, exact, input);
+      return __builtin_elementwise_abs(moved) > 1 ? convert<F32>(exact) : moved;
+    }
     default: fail("unsupported", "this math function is not modelled");
   }
 }
@@ -105,12 +118,7 @@ void runMath(Thread& thread, const Op& op) {
   const uint32_t control = thread.control();
   thread.write<uint32_t>(kControlAt, (control & ~kRoundingField) | kHalfDenormals);
   setHostFloatMode(thread.control());
-  F32 value = load<F32>(thread, op, 0);
-  for (uint32_t rest = mask; rest != 0; rest &= rest - 1) {
-    const unsigned lane = std::countr_zero(rest);
-    value[lane] = evaluate(function, value[lane]);
-  }
-  finishFloat(thread, op, value, mask);
+  finishFloat(thread, op, evaluate(function, load<F32>(thread, op, 0), mask), mask);
   thread.write(kControlAt, control);
   setHostFloatMode(control);
 }

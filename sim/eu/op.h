@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "backend/isa/inst.h"
@@ -11,6 +12,12 @@
 namespace zeppole::sim {
 
 inline constexpr unsigned kOpLanes = 16;
+
+// Calls a function with the number of each lane in a mask.
+template <class Function>
+[[gnu::always_inline]] inline void forEachLane(uint32_t lanes, Function function) {
+  for (; lanes != 0; lanes &= lanes - 1) function(static_cast<unsigned>(std::countr_zero(lanes)));
+}
 
 // How an operand's elements lie. Handlers deal with the first three inline.
 enum class Layout : uint8_t {

@@ -18,6 +18,7 @@ void Pair::start(std::span<Thread> threads, const Block& entry) {
   status_ = Status::Running;
   noMaskLeaks_ = false;
   executed_ = 0;
+  clock_ = {};
   calls_.clear();
   context_.current = &entry.instructions.front();
   for (const Thread& thread : threads) {
@@ -33,6 +34,7 @@ bool Pair::run() {
     arrive();
     for (Thread& thread : threads_) execute(thread);
     executed_ += block_->instructions.size();
+    keepTime();
     context_.current = &lastInstruction();
     switch (block_->end) {
       case Block::End::Next: block_ = fallThrough(); break;
@@ -40,6 +42,7 @@ bool Pair::run() {
         const Block* target = branch();
         if (target != block_->next) {
           for (Thread& thread : threads_) scoreboard_.jump(thread);
+          clock_.waitUntil(clock_.now() + context_.rates->jumpCycles);
         }
         block_ = target;
         break;
@@ -76,7 +79,7 @@ void Pair::execute(Thread& thread) {
     setHostFloatMode(thread.control());
     // The dispatch mask is no part of ce0.
     thread.write<uint32_t>(kChannelEnableAt, thread.live | ~thread.dispatched);
-    thread.write<uint64_t>(kTimestampAt, executed_);
+    thread.write<uint64_t>(kTimestampAt, clock_.now());
   }
   if (thread.live == 0) return executeWithoutLanes(thread);
   if (block.isDynamic) {
@@ -109,6 +112,16 @@ void Pair::executeWithoutLanes(Thread& thread) {
   }
 }
 
+void Pair::keepTime() {
+  static constexpr ServiceTimes kNoPartner{};
+  const Thread& first = threads_.front();
+  clock_.run(block_->schedule, first.serviceTimes,
+             threads_.size() == 2 ? threads_.back().serviceTimes : kNoPartner, context_.demand);
+  if (block_->end != Block::End::Barrier) return;
+  uint64_t& arrival = first.group->arrivalTime(first.member);
+  arrival = std::max(arrival, clock_.now());
+}
+
 bool Pair::passBarrier() {
   context_.current = &lastInstruction();
   const auto waits = [&](const Thread& thread) {
@@ -117,6 +130,8 @@ bool Pair::passBarrier() {
   for (const Thread& thread : threads_) {
     if (waits(thread) && !thread.group->isReleased(thread.member)) return false;
   }
+  const Thread& first = threads_.front();
+  clock_.waitUntil(first.group->arrivalTime(first.member) + context_.rates->barrierLatency);
   for (Thread& thread : threads_) {
     if (waits(thread)) thread.member.awaitedBarrier = 0;
   }

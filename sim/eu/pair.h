@@ -29,6 +29,7 @@ class Pair {
   // Runs until the end, a barrier, or the end of a time slice. False if it could not move at all.
   bool run();
   Status status() const { return status_; }
+  uint64_t cycles() const { return clock_.now(); }
   const Instruction& lastInstruction() const { return block_->instructions.back(); }
 
  private:
@@ -40,6 +41,7 @@ class Pair {
   void arrive();
   void execute(Thread& thread);
   void executeWithoutLanes(Thread& thread);
+  void keepTime();
   bool passBarrier();
   void end();
   const Block* fallThrough() const;
@@ -67,6 +69,7 @@ class Pair {
   Status status_ = Status::Ended;
   bool noMaskLeaks_ = false;
   uint64_t executed_ = 0;
+  Clock clock_;
   std::vector<Frame> calls_;
 };
 

@@ -9,17 +9,11 @@
 namespace zeppole::sim {
 namespace {
 
-using isa::SyncFunction;
 using isa::TokenMode;
 
 constexpr size_t kMostStates = 1 << 18;
 
 uint64_t combine(uint64_t id, uint64_t variant) { return id + variant * 0xD6E8FEB86659FD93; }
-
-uint32_t tokensOfSync(const isa::Inst& inst, SyncFunction function) {
-  if (inst.opcode != isa::Opcode::Sync || inst.sync != function) return 0;
-  return inst.src[0].isImmediate() ? inst.src[0].bits : ~0U;
-}
 
 bool hasAddressPerLane(const isa::Inst& inst) {
   return inst.src[0].indirect && inst.src[0].region.vertical == isa::Region::kPerRow;
@@ -117,13 +111,8 @@ void Scoreboard::wait(State& state, const isa::Inst& inst) {
   if (swsb.distance != 0)
     std::fill(state.inOrder.begin() + swsb.distance - 1, state.inOrder.end(), 0);
 
-  uint32_t read = tokensOfSync(inst, SyncFunction::AllRead);
-  uint32_t done = tokensOfSync(inst, SyncFunction::AllWrite);
-  if (swsb.mode == TokenMode::WaitSource) read |= 1 << swsb.token;
-  // A token is not taken until its former holder is done.
-  if (swsb.mode == TokenMode::WaitDestination || swsb.mode == TokenMode::Set)
-    done |= 1 << swsb.token;
-  read |= done;
+  const auto [sources, done] = tokenWaitsOf(inst);
+  uint32_t read = sources | done;
   for (unsigned token = 0; token < state.holder.size(); ++token) {
     if ((read >> token & 1) != 0) read |= state.follows[token];
     if ((done >> token & 1) != 0) state.holder[token] = 0;

@@ -12,6 +12,7 @@
 #include "sim/eu/dispatch.h"
 #include "sim/messages/group.h"
 #include "sim/messages/memory.h"
+#include "sim/timing/model.h"
 
 namespace zeppole::sim {
 
@@ -50,6 +51,8 @@ struct Context {
   const Launch* launch = nullptr;
   Memory memory;
   Counters counters;
+  const Rates* rates = nullptr;
+  Demand demand;
   const Instruction* current = nullptr;  // The one to blame for a fault.
   std::vector<Violation> warnings;
 
@@ -79,6 +82,7 @@ struct Thread {
   Member member;
   uint64_t scratchOffset = 0;  // From the general heap.
   bool scratchUsed = false;
+  ServiceTimes serviceTimes;
 
   template <class T>
   T read(unsigned offset) const {

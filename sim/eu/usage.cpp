@@ -81,6 +81,26 @@ std::optional<unsigned> ByteSet::shared(const ByteSet& other) const {
   return std::nullopt;
 }
 
+TokenWaits tokenWaitsOf(const isa::Inst& inst) {
+  TokenWaits waits;
+  if (inst.opcode == isa::Opcode::Sync) {
+    const uint16_t named = inst.src[0].isImmediate() ? inst.src[0].bits : 0xFFFF;
+    if (inst.sync == isa::SyncFunction::AllRead) waits.sources = named;
+    if (inst.sync == isa::SyncFunction::AllWrite) waits.results = named;
+  }
+  // A token is not taken until its former holder is done.
+  if (inst.swsb.mode != isa::TokenMode::None) {
+    (inst.swsb.mode == isa::TokenMode::WaitSource ? waits.sources : waits.results) |=
+        1 << inst.swsb.token;
+  }
+  return waits;
+}
+
+bool dependsOnAddress(const isa::Inst& inst) {
+  if (inst.isSend()) return inst.send.descriptorInRegister || inst.send.extendedInRegister;
+  return inst.dst.indirect || std::ranges::any_of(inst.src, &isa::Operand::indirect);
+}
+
 Usage usageOf(const Thread& thread, const Instruction& instruction) {
   const Device& device = *thread.context->device;
   const isa::Inst& inst = instruction.inst;

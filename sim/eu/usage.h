@@ -41,6 +41,16 @@ struct Usage {
   bool accessesControl = false;
 };
 
+// The tokens that an instruction waits for before it issues, one bit each.
+struct TokenWaits {
+  uint16_t sources = 0;
+  uint16_t results = 0;
+};
+TokenWaits tokenWaitsOf(const isa::Inst& inst);
+
+// Whether a0 says what registers the instruction touches.
+bool dependsOnAddress(const isa::Inst& inst);
+
 Usage usageOf(const Thread& thread, const Instruction& instruction);
 
 // Equal for two runs of an instruction if a0 makes them touch the same bytes. 0 if a0 has no say.

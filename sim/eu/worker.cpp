@@ -41,6 +41,8 @@ void Worker::begin(const Device& device, const Launch& launch, const AddressSpac
   context_.launch = &launch;
   context_.memory.begin(launch, memory);
   context_.counters = {};
+  context_.rates = &ratesOf(device);
+  context_.demand = {};
   context_.current = nullptr;
   context_.warnings.clear();
   violation_.reset();
@@ -86,7 +88,11 @@ void Worker::runGroups(Walk& walk, uint64_t first, unsigned count) {
     pairs_[i].start({&threads_[2 * i], std::min(2U, threads - 2 * i)}, *walk.entry);
   }
   context_.counters.threads += threads;
-  schedule(walk, {pairs_.data(), pairs});
+  const std::span running(pairs_.data(), pairs);
+  schedule(walk, running);
+
+  const uint64_t cycles = std::ranges::max_element(running, {}, &Pair::cycles)->cycles();
+  context_.demand += {.groupCycles = cycles * count, .longestGroup = cycles, .pairs = pairs};
 }
 
 void Worker::startThread(Thread& thread, unsigned slot, uint64_t group, unsigned indexInGroup) {
@@ -108,6 +114,7 @@ void Worker::startThread(Thread& thread, unsigned slot, uint64_t group, unsigned
   thread.scoreboard = Scoreboard::kIdle;
   thread.scratchOffset = launch.scratchOffset + uint64_t{physicalId} * launch.scratchPerThread;
   thread.scratchUsed = false;
+  thread.serviceTimes = {};
 
   fillWithGarbage(thread.registers.data(), kChannelEnableAt, group * 61 + slot);
   std::fill(thread.registers.begin() + kChannelEnableAt, thread.registers.end(), std::byte{0});

@@ -36,6 +36,7 @@ void Group::begin(const Launch& launch, uint64_t number) {
   threads_ = launch.threadsPerGroup;
   arrived_ = 0;
   barriersPassed_ = 0;
+  arrivalTimes_ = {};
   for (auto& writes : unfenced_) writes.clear();
 }
 

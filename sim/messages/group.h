@@ -37,6 +37,8 @@ class Group {
   uint32_t barrierField() const { return barrierField_; }
   void signalBarrier(Member& member, uint32_t payload);
   bool isReleased(const Member& member) const;
+  // The modelled time at which the last thread came to the member's barrier.
+  uint64_t& arrivalTime(const Member& member) { return arrivalTimes_[member.awaitedBarrier % 2]; }
 
   void fence(Member& member, Domain domain);
   bool hasUnfencedWrites(Domain domain) const { return !unfenced(domain).empty(); }
@@ -57,6 +59,7 @@ class Group {
   unsigned threads_ = 0;
   unsigned arrived_ = 0;
   uint64_t barriersPassed_ = 0;
+  std::array<uint64_t, 2> arrivalTimes_{};
   std::array<std::vector<Write>, 2> unfenced_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include "sim/eu/fault.h"
 #include "sim/eu/kernel.h"
@@ -50,6 +51,8 @@ void deliver(const Request& request, const uint32_t* payload) {
     default: break;
   }
   setHostFloatMode(kHostDefaultMode);
+  if (request.message.kind != MessageKind::Atomic)
+    request.traffic.texels = std::popcount(request.lanes);
   switch (request.message.kind) {
     case MessageKind::Atomic: performAtomic(request); break;
     case MessageKind::MediaBlockRead:
@@ -71,6 +74,8 @@ void send(Thread& thread, const Op& op, const DecodedSend& decoded, uint32_t lan
     }
   }
   std::array<uint32_t, 31 * kRegisterDwords> discarded;
+  Traffic traffic{.registers = static_cast<uint32_t>(end - payload.data()) / kRegisterDwords +
+                               decoded.lengths.response};
   const uint32_t* address = &payload[decoded.lengths.header * kRegisterDwords];
   deliver({.thread = thread,
            .send = decoded.send,
@@ -81,8 +86,12 @@ void send(Thread& thread, const Op& op, const DecodedSend& decoded, uint32_t lan
            .data = address + decoded.lengths.address * kRegisterDwords,
            .response = op.dst.layout == Layout::Null
                            ? discarded.data()
-                           : reinterpret_cast<uint32_t*>(&thread.registers[op.dst.offset])},
+                           : reinterpret_cast<uint32_t*>(&thread.registers[op.dst.offset]),
+           .traffic = traffic},
           payload.data());
+  Context& context = *thread.context;
+  context.demand.add(traffic);
+  thread.serviceTimes[op.origin->inst.swsb.token] = serviceCycles(*context.rates, traffic);
 }
 
 }  // namespace

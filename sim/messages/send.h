@@ -33,6 +33,7 @@ struct Request {
   const uint32_t* address;
   const uint32_t* data;
   uint32_t* response;  // The destination's registers; disabled lanes keep their contents.
+  Traffic& traffic;    // For the timing model.
 };
 
 // The shared functions. All but the first run with the host's default floating-point mode.

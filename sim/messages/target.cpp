@@ -95,6 +95,7 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
   if (request_.message.a64 && (low ^ high) << 16 >> 48 != 0) {
     fail("a64-window", "addresses {:#x} and {:#x} of one message differ in bits 47:32", low, high);
   }
+  noteTraffic(lanes, bytes);
   windowStart_ = low;
   if (high < buffer_.size && bytes <= buffer_.size - high)
     window_ = findWindow(low, high - low + bytes);
@@ -107,6 +108,17 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
     forEachLane(lanes, [&](unsigned lane) {
       thread.group->checkRead(thread.member, domain_, at(lane, 0, bytes), bytes);
     });
+  }
+}
+
+void Target::noteTraffic(uint32_t lanes, unsigned bytes) const {
+  const bool isLocal = domain_ == Domain::Local;
+  uint32_t& count = isLocal ? request_.traffic.bankRounds : request_.traffic.lines;
+  // Atomics take their lanes one at a time.
+  if (use_ == Use::Atomic) {
+    count = std::popcount(lanes);
+  } else {
+    count = (isLocal ? countBankRounds : countLines)(offsets_, lanes, bytes);
   }
 }
 

@@ -3,19 +3,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "sim/messages/send.h"
 
 namespace zeppole::sim {
-
-// Calls a function with the number of each lane in a mask.
-template <class Function>
-[[gnu::always_inline]] inline void forEachLane(uint32_t lanes, Function function) {
-  for (; lanes != 0; lanes &= lanes - 1) function(static_cast<unsigned>(std::countr_zero(lanes)));
-}
 
 class Target {
  public:
@@ -35,6 +28,7 @@ class Target {
 
  private:
   void open(uint32_t lanes, unsigned bytes, unsigned alignment);
+  void noteTraffic(uint32_t lanes, unsigned bytes) const;
   std::byte* findWindow(uint64_t start, uint64_t size);
   std::byte* locate(uint64_t offset, unsigned bytes);
   bool isScratch(uint64_t offset) const;

@@ -1,0 +1,202 @@
+#include "sim/timing/model.h"
+
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "sim/eu/op.h"
+#include "zeppole/device.h"
+
+namespace zeppole::sim {
+namespace {
+
+constexpr unsigned kLineBytes = 64;
+constexpr unsigned kBanks = 16;
+
+constexpr Rates kGen12Lp{
+    .aluLatency = 10,
+    .accumulatorLatency = 6,
+    .flagLatency = 16,
+    .dotProductLatency = 14,
+    .mathLatency = 17,
+    .mathLanesPerCycle = 2,
+    .integerDivideCycles = 26,
+    .branchCycles = 8,
+    .jumpCycles = 15,
+    .barrierLatency = 30,
+    .payloadLatency = 8,
+    .localLatency = 26,
+    .dataLatency = 146,
+    .samplerLatency = 214,
+    .llcLatency = 110,
+    .memoryLatency = 290,
+    .cyclesPerLine = 1.15,
+    .cyclesPerBankRound = 0.55,
+    .cyclesPerPayloadRegister = 0.125,
+    .cyclesPerTexel = 0.125,
+    .localMemoryBytes = 128 << 10,
+    .llcBytesPerCycle = 100,
+    .memoryBytesPerCycle = 24.5,
+    .llcBytes = 12 << 20,
+};
+
+uint64_t divideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
+
+// The bytes that the launch touches, which cannot be more than its messages carried.
+double footprint(const Demand& demand, std::span<const Access> accesses) {
+  std::vector<Access> sorted(accesses.begin(), accesses.end());
+  std::ranges::sort(sorted, {}, &Access::begin);
+  uint64_t bytes = 0;
+  uint64_t covered = 0;
+  for (const Access& access : sorted) {
+    bytes += access.end - std::clamp(covered, access.begin, access.end);
+    covered = std::max(covered, access.end);
+  }
+  return std::min(bytes, demand.lines * kLineBytes + demand.texels * 16);
+}
+
+// The largest bound, and up to a fifth more when another comes near: two units that are both
+// almost always busy keep each other waiting.
+double combine(std::initializer_list<double> bounds) {
+  double sum = 0;
+  for (const double bound : bounds) sum += std::pow(bound, 4);
+  return std::pow(sum, 0.25);
+}
+
+}  // namespace
+
+const Rates& ratesOf(const Device& /*device*/) { return kGen12Lp; }
+
+uint32_t countLines(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes) {
+  std::array<uint64_t, kOpLanes> firstLines;
+  uint32_t starts = 0;
+  uint32_t lines = 0;
+  uint64_t highest = 0;
+  forEachLane(lanes, [&](unsigned lane) {
+    const uint64_t first = offsets[lane] / kLineBytes;
+    const uint64_t end = (offsets[lane] + bytes - 1) / kLineBytes + 1;
+    // Rising addresses are the rule, and need no search.
+    if (first + 1 >= highest) {
+      lines += end - std::max(first, highest);
+      highest = end;
+    } else if (std::count(firstLines.begin(), firstLines.begin() + starts, first) == 0) {
+      lines += end - first;
+    }
+    firstLines[starts++] = first;
+  });
+  return lines;
+}
+
+uint32_t countBankRounds(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes) {
+  std::array<uint32_t, kBanks> latest;
+  latest.fill(~0U);
+  std::array<uint8_t, kBanks> rounds{};
+  forEachLane(lanes, [&](unsigned lane) {
+    const uint32_t first = offsets[lane] / 4;
+    for (uint32_t dword = first; dword < first + (bytes + 3) / 4; ++dword) {
+      // Lanes that read the same dword share it.
+      rounds[dword % kBanks] += latest[dword % kBanks] != dword ? 1 : 0;
+      latest[dword % kBanks] = dword;
+    }
+  });
+  return std::ranges::max(rounds);
+}
+
+void Demand::add(const Traffic& traffic) {
+  lines += traffic.lines;
+  bankRounds += traffic.bankRounds;
+  texels += traffic.texels;
+  registers += traffic.registers;
+}
+
+Demand& Demand::operator+=(const Demand& other) {
+  aluCycles += other.aluCycles;
+  mathCycles += other.mathCycles;
+  lines += other.lines;
+  bankRounds += other.bankRounds;
+  texels += other.texels;
+  registers += other.registers;
+  groupCycles += other.groupCycles;
+  longestGroup = std::max(longestGroup, other.longestGroup);
+  stallsOnMemory += other.stallsOnMemory;
+  pairs += other.pairs;
+  return *this;
+}
+
+uint32_t serviceCycles(const Rates& rates, const Traffic& traffic) {
+  return 1 + traffic.lines * rates.cyclesPerLine + traffic.bankRounds * rates.cyclesPerBankRound +
+         traffic.texels * rates.cyclesPerTexel;
+}
+
+void Clock::run(const Schedule& schedule, const ServiceTimes& first, const ServiceTimes& second,
+                Demand& demand) {
+  for (const Schedule::Event& event : schedule.events) {
+    now_ += event.delay;
+    forEachLane(event.waitSources, [&](unsigned token) { waitUntil(sourcesRead_[token]); });
+    forEachLane(event.waitResults, [&](unsigned token) {
+      // Messages that were in flight together miss together.
+      if (resultWritten_[token] > now_ && (canMiss_ >> token & 1) != 0) {
+        ++demand.stallsOnMemory;
+        canMiss_ = 0;
+      }
+      waitUntil(resultWritten_[token]);
+    });
+    if (!event.takesToken) continue;
+    uint64_t served = now_;
+    if (event.isMessage) {
+      served = portFree_ = std::max(portFree_, now_) + first[event.token] + second[event.token];
+    }
+    sourcesRead_[event.token] = now_ + event.sourceLatency;
+    resultWritten_[event.token] = served + event.resultLatency;
+    canMiss_ = (canMiss_ & ~(1 << event.token)) | (event.canMiss ? 1 << event.token : 0);
+  }
+  now_ += schedule.tail;
+  demand.aluCycles += schedule.aluCycles;
+  demand.mathCycles += schedule.mathCycles;
+}
+
+uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups,
+                     const Demand& demand, std::span<const Access> accesses) {
+  if (demand.pairs == 0) return 0;
+  const Rates& rates = ratesOf(device);
+  const Topology& topology = launch.topology;
+
+  // The busiest dual subslice, and its busiest pair of EUs, as shares of the whole launch.
+  const uint64_t groupsThere = divideUp(groups, std::popcount(topology.dualSubsliceMask));
+  const double subsliceShare = static_cast<double>(groupsThere) / groups;
+  const double pairsThere = std::ceil(demand.pairs * subsliceShare - 1e-9);
+  const double euShare = std::ceil(pairsThere / (topology.eusPerDualSubslice / 2.0)) / demand.pairs;
+
+  // Caches are warm, and a line that does not stay in them is fetched once.
+  const double bytes = footprint(demand, accesses);
+  const bool fitsL3 = bytes <= device.l3Bytes;
+  const bool fitsLlc = bytes <= rates.llcBytes;
+  const double fetch =
+      fitsL3 ? 0 : bytes / (fitsLlc ? rates.llcBytesPerCycle : rates.memoryBytesPerCycle);
+  const double missShare =
+      fitsL3 ? 0 : std::min(bytes / (kLineBytes * std::max<double>(demand.lines, 1)), 1.0);
+  const double missCycles = missShare * (fitsLlc ? rates.llcLatency : rates.memoryLatency) *
+                            demand.stallsOnMemory / demand.pairs;
+
+  const double pairsPerGroup = static_cast<double>(demand.pairs) / groups;
+  double resident =
+      std::floor(topology.eusPerDualSubslice * topology.threadsPerEu / (2 * pairsPerGroup));
+  if (launch.slmSize != 0)
+    resident = std::min<double>(resident, rates.localMemoryBytes / launch.slmSize);
+  const double meanGroup = static_cast<double>(demand.groupCycles) / groups + missCycles;
+  const double waves = std::max<double>(meanGroup * groupsThere / std::max(resident, 1.0),
+                                        demand.longestGroup + missCycles);
+
+  return std::llround(combine({
+      waves,
+      euShare * demand.aluCycles,
+      euShare * demand.mathCycles,
+      subsliceShare * demand.lines * rates.cyclesPerLine,
+      subsliceShare * demand.bankRounds * rates.cyclesPerBankRound,
+      subsliceShare * demand.texels * rates.cyclesPerTexel,
+      subsliceShare * demand.registers * rates.cyclesPerPayloadRegister,
+      fetch,
+  }));
+}
+
+}  // namespace zeppole::sim
