@@ -74,7 +74,10 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
   const isa::Inst& inst = instruction.inst;
   const bool isSync = inst.opcode == isa::Opcode::Sync;
   thread.context->current = &instruction;
-  if (participation != Participation::None) wait(state, inst);
+  // Fused threads issue together, so a distance holds both back. Tokens are each thread's own.
+  if (inst.swsb.distance != 0)
+    std::fill(state.inOrder.begin() + inst.swsb.distance - 1, state.inOrder.end(), 0);
+  if (participation != Participation::None) waitForTokens(state, inst);
   if (inst.swsb.distance == 1) state.afterControlAccess = 0;
 
   uint32_t issued = 0;
@@ -106,11 +109,7 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
   }
 }
 
-void Scoreboard::wait(State& state, const isa::Inst& inst) {
-  const isa::Swsb swsb = inst.swsb;
-  if (swsb.distance != 0)
-    std::fill(state.inOrder.begin() + swsb.distance - 1, state.inOrder.end(), 0);
-
+void Scoreboard::waitForTokens(State& state, const isa::Inst& inst) {
   const auto [sources, done] = tokenWaitsOf(inst);
   uint32_t read = sources | done;
   for (unsigned token = 0; token < state.holder.size(); ++token) {

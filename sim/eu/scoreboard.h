@@ -20,7 +20,7 @@ namespace zeppole::sim {
 enum class Participation : uint8_t {
   Full,
   WaitOnly,  // It is NoMask, in a thread with no live lane, and its effect is suppressed.
-  None,      // It has no lane to run for, and does not even wait.
+  None,      // It has no lane to run for, and does not even wait for tokens.
 };
 
 class Scoreboard {
@@ -81,7 +81,7 @@ class Scoreboard {
   uint32_t checkBlock(Thread& thread, const Block& block);
   void step(State& state, Thread& thread, const Instruction& instruction,
             Participation participation);
-  static void wait(State& state, const isa::Inst& inst);
+  static void waitForTokens(State& state, const isa::Inst& inst);
   void checkInOrder(const State& state, const Usage& usage, const isa::Inst& inst) const;
   // Returns the tokens that the instruction follows.
   uint16_t checkTokens(const State& state, const Usage& usage) const;

@@ -83,6 +83,7 @@ def model(probe: Probe, driver: str) -> float:
       arg_in: 0 buffer ulong16[{max(probe.buffer_bytes // 128, 1)}] repeat 0
       !*/
       #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+      __attribute__((intel_reqd_sub_group_size(32)))
       kernel void probe(global float4* data) {{ uint id = get_global_id(0); {probe.body} }}"""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "probe.cl"
