@@ -7,6 +7,7 @@ namespace zeppole::sim {
 namespace {
 
 constexpr uint32_t kTimeSliceCommands = 1 << 16;
+constexpr uint64_t kSecond = 1'000'000'000;
 constexpr uint64_t kTimeoutSeconds = 20;  // DRM_I915_REQUEST_TIMEOUT
 
 uint32_t lengthOf(uint32_t header) {
@@ -147,8 +148,10 @@ Progress Streamer::run() {
   for (uint32_t count = 0; count < kTimeSliceCommands && step();) ++count;
   if (!ended_ && !batch_.hung) {
     const uint64_t now = batch_.machine.nanoseconds();
-    stuckSince_ = stuckSince_.value_or(now);
-    batch_.check(now - *stuckSince_ < kTimeoutSeconds * 1'000'000'000, rule::kBatchTimeout,
+    // A long gap is another context's kernel, which silicon would have run far sooner.
+    stuckFor_ += std::min(now - lastYield_.value_or(now), kSecond);
+    lastYield_ = now;
+    batch_.check(stuckFor_ < kTimeoutSeconds * kSecond, rule::kBatchTimeout,
                  "the batch has waited or looped for {} seconds", kTimeoutSeconds);
   }
   return batch_.hung ? Progress::Hung : ended_ ? Progress::Done : Progress::Waiting;
@@ -330,7 +333,7 @@ bool Streamer::walkerFollows() {
 }
 
 void Streamer::execute(const cmd::GpgpuWalker& walker) {
-  stuckSince_.reset();
+  stuckFor_ = 0;
   if (!batch_.machine.runsKernels) return batch_.machine.count({}, {});
   if (!batch_.check(!walker.predicated, rule::kUnknownCommand, "predication is not simulated")) {
     return;

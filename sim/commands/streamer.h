@@ -55,7 +55,8 @@ class Streamer {
   std::span<const uint32_t> dwords_;  // of the current command
   uint64_t next_;
   std::optional<uint64_t> returnAddress_;
-  std::optional<uint64_t> stuckSince_;  // when it first yielded after its last walker
+  std::optional<uint64_t> lastYield_;
+  uint64_t stuckFor_ = 0;  // nanoseconds since its last walker
   bool preParser_ = true, waiting_ = false, ended_ = false;
 };
 

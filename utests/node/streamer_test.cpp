@@ -258,8 +258,10 @@ TEST(Streamer, ResetsABatchThatWaitsOrLoopsForEver) {
     Bench b;
     loops ? b.add(BatchBufferStart{kBase}) : b.add(SemaphoreWait{kData, 1, Compare::Equal});
     EXPECT_EQ(b.start(), Progress::Waiting);
-    b.now += 20'000'000'000;
-    EXPECT_EQ(b.streamer->run(), Progress::Hung);
+    for (int second = 1; second <= 20; ++second) {
+      b.now += second == 1 ? 60'000'000'000 : 1'000'000'000;  // others first had the engine
+      ASSERT_EQ(b.streamer->run(), second < 20 ? Progress::Waiting : Progress::Hung);
+    }
     EXPECT_EQ(b.last.rule, "batch-timeout");
   }
 }
