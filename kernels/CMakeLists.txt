@@ -10,7 +10,7 @@ target_link_directories(zeppole_llvm INTERFACE ${ZEPPOLE_LLVM}/lib)
 add_executable(zeppole-pack-builtins pack.cpp)
 set_target_properties(zeppole-pack-builtins PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 target_compile_options(zeppole-pack-builtins PRIVATE -O0)
-target_link_libraries(zeppole-pack-builtins PRIVATE zeppole_headers zeppole_llvm LLVM)
+target_link_libraries(zeppole-pack-builtins PRIVATE zeppole_expand LLVM)
 
 file(GLOB sources CONFIGURE_DEPENDS builtins/*.cl)
 file(GLOB headers CONFIGURE_DEPENDS builtins/*.h builtins/*.inc)
@@ -20,8 +20,8 @@ foreach(source ${sources})
     OUTPUT ${name}.bc
     COMMAND ${ZEPPOLE_LLVM}/bin/clang -target spir64 -cl-std=CL3.0 -O2 -Wall -Werror
             -Xclang -cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue
-            -ffp-contract=off -fno-vectorize -fno-slp-vectorize -fno-jump-tables -fno-unroll-loops
-            -emit-llvm -c ${source} -o ${name}.bc
+            -ffp-contract=off -fno-builtin -fno-jump-tables
+            -Xclang -disable-llvm-passes -emit-llvm -c ${source} -o ${name}.bc
     DEPENDS ${source} ${headers}
     VERBATIM)
   list(APPEND bitcode ${name}.bc)

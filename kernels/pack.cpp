@@ -1,5 +1,6 @@
-// Packs the builtin library, and what it borrows from libclc, as backend/front/library_format.h
-// says. Usage: zeppole-pack-builtins OUTPUT LIBCLC BITCODE...
+// Packs the builtin library, and what it borrows from libclc, as
+// backend/front/builtins/library_format.h says. Usage: zeppole-pack-builtins OUTPUT LIBCLC
+// BITCODE...
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -7,23 +8,38 @@
 #include <llvm/IR/Operator.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/Regex.h>
+#include <llvm/Passes/PassBuilder.h>
+
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <map>
 
-#include "backend/front/library_format.h"
+#include "backend/front/builtins/expand.h"
+#include "backend/front/builtins/library.h"
+#include "backend/front/builtins/library_format.h"
+#include "backend/front/embedded.h"
+
+// The expanders look into the library, which does not exist yet.
+std::string_view zeppole::front::packedLibrary() {
+  static constexpr uint32_t kNoEntries = 0;
+  return {reinterpret_cast<const char*>(&kNoEntries), sizeof kNoEntries};
+}
 
 namespace {
 
 using namespace llvm;
 using zeppole::front::LibraryEntry;
 
-// The scalar overloads of these come from libclc, unless the library has its own.
-constexpr StringRef kBorrowed =
-    "^_Z[0-9]+(a?(sin|cos|tan)(h|pi)?|atan2(pi)?|sincos|cbrt|erfc?|exp(2|10|m1)?|fmod|hypot|"
-    "lgamma(_r)?|log(2|10|1p)?|pow[nr]?|remainder|remquo|rootn|tgamma)([fdi]|P[fdi])+$";
+// libclc's name for a function that the library declares as libclc_NAME; empty for any other.
+std::string borrowedName(const Function& function) {
+  constexpr StringRef kPrefix = "libclc_";
+  StringRef rest = function.getName();
+  size_t length = 0;
+  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length) || !rest.consume_front(kPrefix))
+    return {};
+  return ("_Z" + Twine(length - kPrefix.size()) + rest).str();
+}
 
 [[noreturn]] void fail(const Twine& message) {
   errs() << "zeppole-pack-builtins: " << message << '\n';
@@ -42,15 +58,23 @@ std::unique_ptr<Module> borrow(StringRef path, const Module& library) {
   SMDiagnostic error;
   std::unique_ptr<Module> all = checked(getLazyIRFileModule(path, error, context), error);
   Module wanted("libclc", context);
-  const Regex borrowed(kBorrowed);
-  for (const Function& function : *all) {
-    const Function* ours = library.getFunction(function.getName());
-    if (borrowed.match(function.getName()) && (ours == nullptr || ours->isDeclaration())) {
-      wanted.getOrInsertFunction(function.getName(), function.getFunctionType());
-    }
+  for (const Function& function : library) {
+    const std::string name = borrowedName(function);
+    if (!name.empty()) wanted.getOrInsertFunction(name, function.getFunctionType());
   }
   if (Linker::linkModules(wanted, std::move(all), Linker::LinkOnlyNeeded))
     fail("cannot link libclc");
+  for (Function& function : wanted) {
+    if (function.isIntrinsic()) continue;
+    function.setCallingConv(CallingConv::SPIR_FUNC);
+    function.setAttributes({});
+    for (User* call : function.users())
+      cast<CallInst>(call)->setCallingConv(CallingConv::SPIR_FUNC);
+  }
+  for (const Function& function : library) {
+    if (Function* theirs = wanted.getFunction(borrowedName(function)))
+      theirs->setName(function.getName());
+  }
   wanted.setTargetTriple(library.getTargetTriple());
   wanted.setDataLayout(library.getDataLayout());
   while (!wanted.named_metadata_empty()) wanted.eraseNamedMetadata(&*wanted.named_metadata_begin());
@@ -62,6 +86,32 @@ std::unique_ptr<Module> borrow(StringRef path, const Module& library) {
     text.replace(at, kTheirs.size(), "addrspace(2)");
   }
   return checked(parseIR({text, path}, error, context), error);
+}
+
+// Optimises with the simple builtins expanded, so that no build has to.
+void optimize(Module& library) {
+  for (Function& function : library) {
+    if (zeppole::front::isHardwareOperation(function) && !function.getName().contains("image")) {
+      zeppole::front::describeDeclaration(function);
+    }
+    if (!borrowedName(function).empty()) function.setLinkage(GlobalValue::InternalLinkage);
+    zeppole::front::expandBuiltins(function, false);
+  }
+  PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = false;
+  tuning.LoopVectorization = false;
+  tuning.SLPVectorization = false;
+  PassBuilder builder(nullptr, tuning);
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager graph;
+  ModuleAnalysisManager modules;
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(graph);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, graph, modules);
+  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(library, modules);
 }
 
 // Removes what only costs time to read.
@@ -164,6 +214,7 @@ int main(int argc, char** argv) {
       fail(path);
   }
   if (Linker::linkModules(*library, borrow(argv[2], *library))) fail(argv[2]);
+  optimize(*library);
   write(*library, argv[1]);
   return EXIT_SUCCESS;
 }

@@ -9,8 +9,15 @@ execute_process(
   OUTPUT_VARIABLE llvm_parts OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_parts UNIX_COMMAND "${llvm_parts}")
 
-zeppole_library(zeppole_front zeppole_shared zeppole_zebin $<TARGET_NAME_IF_EXISTS:zeppole_pass>
-                $<TARGET_NAME_IF_EXISTS:zeppole_ir> zeppole_isa zeppole_llvm fmt::fmt
+# The library's packer uses the expanders too.
+file(GLOB sources CONFIGURE_DEPENDS builtins/*.cpp)
+add_library(zeppole_expand STATIC ${sources})
+target_link_libraries(zeppole_expand PUBLIC zeppole_headers zeppole_llvm)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp select/*.cpp)
+add_library(zeppole_front STATIC ${sources})
+target_link_libraries(zeppole_front PUBLIC zeppole_expand zeppole_shared zeppole_zebin $<TARGET_NAME_IF_EXISTS:zeppole_pass>
+                $<TARGET_NAME_IF_EXISTS:zeppole_ir> zeppole_isa fmt::fmt
                 ${clang_parts} ${llvm_parts} -l:libz.a -l:libzstd.a Threads::Threads)
 
 set(base_header ${ZEPPOLE_LLVM}/lib/clang/22/include/opencl-c-base.h)

@@ -179,6 +179,11 @@ protocol::Reply compile(const protocol::Request& request, Output output,
     fail(protocol::Status::InvalidInput, error);
   } catch (const std::exception& error) {
     fail(protocol::Status::Failure, error);
+    if (!request.fp64 && (reply.log.find("double") != std::string::npos ||
+                          reply.log.find("fp64") != std::string::npos)) {
+      reply.log +=
+          "note: this GPU has no double precision; ZEPPOLE_FP64=1 turns on a slow emulation\n";
+    }
   }
   return reply;
 }

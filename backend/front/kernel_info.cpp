@@ -4,8 +4,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
-#include "backend/front/emit.h"
-#include "backend/front/target_info.h"
+#include "backend/front/builtins/emit.h"
 
 namespace zeppole::front {
 namespace {

@@ -24,6 +24,7 @@ class Lowering {
   Lowering(Builder& builder, const LowerOptions& options) : b_(builder), options_(options) {}
 
   Value* lower(Instruction& inst) {
+    if (Value* emulated = lowerDouble(b_, inst)) return emulated;
     if (auto* intrinsic = dyn_cast<IntrinsicInst>(&inst)) return lowerIntrinsic(*intrinsic);
     switch (inst.getOpcode()) {
       case Instruction::FAdd:
@@ -208,15 +209,16 @@ class Lowering {
     return saturating ? saturate(b_, whole, isSigned, type, isSigned) : b_.CreateTrunc(whole, type);
   }
 
-  // The flags of a fence become a constant; images are global memory.
+  // The flags of a fence become a constant. What is written to images is in global memory.
   Value* fence(CallInst& call) {
     const Function* callee = call.getCalledFunction();
     if (callee == nullptr || callee->getName() != "__zep_fence") return nullptr;
     const auto* given = dyn_cast<ConstantInt>(call.getArgOperand(0));
-    const uint64_t flags = given != nullptr ? given->getZExtValue() : ~0U;
-    if (flags == 0) return &call;
-    if (flags <= (kLocalFence | kGlobalFence)) return nullptr;
-    emitFence(b_, b_.getInt32((flags & kLocalFence) | kGlobalFence));
+    const uint64_t asked = given != nullptr ? given->getZExtValue() : ~0U;
+    const unsigned flags = (asked & (kLocalFence | kGlobalFence | kImageFence)) |
+                           ((asked & kImageFence) != 0 ? kGlobalFence : 0);
+    if (flags != 0 && flags == asked) return nullptr;
+    if (flags != 0) emitFence(b_, b_.getInt32(flags));
     return &call;
   }
 
@@ -298,11 +300,9 @@ class Lowering {
     };
     switch (inst.getIntrinsicID()) {
       case Intrinsic::sqrt:
-        if (options_.exactDivideSqrt && !isDouble(inst.getType())) {
-          return inFloat("__sqrt_exact", {inst.getOperand(0)});
-        }
-        if (isDouble(inst.getType())) return mathFunction("sqrt", inst.args());
-        return inFloat("__zep_sqrt", {inst.getOperand(0)});
+        return inFloat(
+            options_.exactDivideSqrt || isHalf(inst.getType()) ? "__sqrt_exact" : "__zep_sqrt",
+            {inst.getOperand(0)});
       case Intrinsic::sin:
       case Intrinsic::cos:
       case Intrinsic::tan:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "backend/front/builtins/emit.h"
 
 namespace zeppole::front {
 
@@ -15,5 +15,14 @@ bool lowerInstructions(llvm::Function& function, const LowerOptions& options);
 
 // Turns memcpy, memmove and memset into loads and stores.
 bool lowerMemoryIntrinsics(llvm::Function& function);
+
+// What replaces an operation on doubles; null for any other instruction.
+llvm::Value* lowerDouble(Builder& builder, llvm::Instruction& inst);
+
+// Afterwards no access goes through a generic pointer, and no atomic is private or on floats.
+void lowerPointersAndAtomics(llvm::Function& kernel);
+
+// Local memory has no 64-bit atomics, so these take a lock. No optimisation may follow.
+void lockLongLocalAtomics(llvm::Function& kernel);
 
 }  // namespace zeppole::front

@@ -2,7 +2,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "backend/front/emit.h"
+#include "backend/front/builtins/emit.h"
 #include "backend/front/lower.h"
 
 namespace zeppole::front {

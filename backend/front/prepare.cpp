@@ -8,10 +8,9 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "backend/front/builtins/expand.h"
+#include "backend/front/builtins/library.h"
 #include "backend/front/error.h"
-#include "backend/front/library.h"
 #include "backend/front/passes.h"
-#include "backend/front/target_info.h"
 
 namespace zeppole::front {
 namespace {
@@ -58,9 +57,13 @@ void inlineCall(CallInst& call) {
 // Bounds the local ids and sizes, exactly where the kernel requires a size.
 void boundWorkItemQueries(Function& kernel) {
   const MDNode* required = kernel.getMetadata("reqd_work_group_size");
+  const MDNode* subGroupSize = kernel.getMetadata("intel_reqd_sub_group_size");
   const bool uniform = kernel.getFnAttribute("uniform-work-group-size").getValueAsBool();
   for (CallInst* call : callsIn(kernel)) {
     const StringRef name = call->getCalledFunction()->getName();
+    if (subGroupSize != nullptr && name == "__zep_sub_group_size") {
+      call->replaceAllUsesWith(mdconst::extract<ConstantInt>(subGroupSize->getOperand(0)));
+    }
     const bool isId = name == "__zep_local_id";
     const bool isEnqueued = name == "__zep_enqueued_local_size";
     if (!isId && !isEnqueued && name != "__zep_local_size") continue;
@@ -97,6 +100,18 @@ void dropRestrictIfSynchronized(Function& function) {
   }
 }
 
+// In OpenCL, dividing by zero gives some value. LLVM would take it as proof that the divisor is not
+// zero, and delete the program's own test of that.
+void guardDivisors(Function& function) {
+  for (Instruction& inst : instructions(function)) {
+    if (!inst.isIntDivRem()) continue;
+    IRBuilder<> b(&inst);
+    Value* divisor = inst.getOperand(1);
+    inst.setOperand(1, b.CreateSelect(b.CreateIsNull(divisor),
+                                      ConstantInt::get(divisor->getType(), 1), divisor));
+  }
+}
+
 class Preparation {
  public:
   Preparation(Module& module, const PrepareOptions& options) : module_(module), options_(options) {}
@@ -122,15 +137,18 @@ class Preparation {
 
   void prepareKernel(Function& kernel) {
     flatten(kernel);
+    if (resolveHandles(kernel)) passes_.tidy(kernel);
     boundWorkItemQueries(kernel);
     if (options_.optimize) passes_.optimize(kernel);
     lowerMemoryIntrinsics(kernel);
+    lowerPointersAndAtomics(kernel);
     lowerInstructions(kernel, options_);
     inlineLibrary(kernel);
     passes_.cleanUp(kernel);
     // Inlining a function with a struct argument copies it, and folding can form an intrinsic.
     lowerMemoryIntrinsics(kernel);
     while (lowerInstructions(kernel, options_)) inlineLibrary(kernel);
+    lockLongLocalAtomics(kernel);
   }
 
   // Afterwards the function calls only hardware operations and large library functions.
@@ -140,6 +158,7 @@ class Preparation {
       throw BuildError(sourceName(function) + " is recursive, which OpenCL C does not allow");
     }
     if (!isNew) return;
+    guardDivisors(function);
     expandBuiltins(function, options_.relaxedMath);
     // A kernel's body is tidied in the kernel, which has little else.
     const bool isBody = function.getName().starts_with(kKernelBodyPrefix);

@@ -4,7 +4,7 @@
 #include <llvm/Analysis/TargetTransformInfoImpl.h>
 #include <llvm/Analysis/ValueTracking.h>
 
-#include "backend/front/library.h"
+#include "backend/front/builtins/library.h"
 
 namespace zeppole::front {
 namespace {

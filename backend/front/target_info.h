@@ -3,9 +3,9 @@
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 
-namespace zeppole::front {
+#include "backend/front/address_space.h"
 
-enum AddressSpace : unsigned { kPrivate, kGlobal, kConstant, kLocal, kGeneric };
+namespace zeppole::front {
 
 llvm::TargetIRAnalysis targetAnalysis();
 

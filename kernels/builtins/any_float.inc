@@ -86,6 +86,28 @@ BUILTIN REAL normalize(REAL p) { return isnan(p) ? p : sign(p); }
   }                                                                           \
   BUILTIN half##n normalize(half##n p) { return convert_half##n(normalize(convert_float##n(p))); }
 #else
+// By the recurrence, with the product's rounding errors summed beside it.
+BUILTIN REAL tgamma(REAL x) {
+  const REAL limit = BIAS == 127 ? 44 : 190;
+  if (!(x < limit)) return x * INFINITY;
+  const REAL whole = rint(x);
+  const REAL f = x - whole;
+  if (x == 0) return 1 / x;
+  if (x == whole && x < 0) return NAN;
+  if (x < -limit) return (convert_long(floor(x)) & 1) != 0 ? -(REAL)0 : 0;
+  // The scale keeps a long product finite.
+  const REAL scale = fabs(x) > 20 ? POWER_OF_TWO(-BIAS * 3 / 4) : 1;
+  REAL product = scale, lost = 0;
+  for (int k = min((int)whole, 1); k < max((int)whole, 1); ++k) {
+    const REAL factor = f + k, next = product * factor;
+    lost = fma(lost, factor, fma(product, factor, -next));
+    product = next;
+  }
+  product += lost;
+  const REAL near = reciprocalGamma(f);
+  return (whole > 0 ? product : scale) / (near * (whole > 0 ? scale : product));
+}
+
 // The power of two that brings a vector into range, if its square overflows or loses precision.
 HELPER bool isOutOfRange(REAL square) {
   return __builtin_expect(square < POWER_OF_TWO(FRACTION_BITS - BIAS) || isinf(square), false);

@@ -2,21 +2,21 @@
 #include "library.h"
 
 // The scale, about 1 / sqrt(y), keeps the reciprocal and every product in range. One correction
-// then makes exact quotients such as 6 / 3 exact, unless it meets an infinity.
+// then makes exact quotients such as 6 / 3 exact, unless it meets an infinity or a zero.
 float __divide(float x, float y) {
   const float scale = as_float(0x5f000000 - (as_uint(y) >> 1 & 0x3f800000));
   x *= scale;
   y *= scale;
   const float r = __zep_rcp(y);
   const float rough = x * r;
-  const float better = fma(-fma(y, rough, -x), r, rough);
-  return isnan(better) ? rough : better;
+  const float better = fma(fma(-y, rough, x), r, rough);
+  return fabs(better) > 0 ? better : rough;
 }
 
 // For operands that were halves, and a result that will be one.
 float __divide_half(float x, float y) {
   const float better = quotient(x, y);
-  return isnan(better) || better == 0 ? x * __zep_rcp(y) : better;
+  return fabs(better) > 0 ? better : x * __zep_rcp(y);
 }
 
 float __divide_exact(float x, float y) {
@@ -37,12 +37,13 @@ float __divide_exact(float x, float y) {
       sign | roundAndPack(digits << shift, xExponent - yExponent + 131 - shift, 23, 0x7f800000));
 }
 
-// The math unit's root or one of its neighbours is the right one, and their residuals tell which.
+// The corrected root or one of its neighbours is the right one, and their residuals tell which.
 float __sqrt_exact(float x) {
   const bool tiny = x < 0x1p-64f;
   x *= tiny ? 0x1p64f : 1;
   float root = __zep_sqrt(x);
   if (x > 0 && x < INFINITY) {
+    root = fma(fma(-root, root, x), 0.5f * __zep_rcp(root), root);
     const float below = as_float(as_uint(root) - 1);
     const float above = as_float(as_uint(root) + 1);
     root = fma(-below, root, x) <= 0 ? below : fma(-above, root, x) > 0 ? above : root;

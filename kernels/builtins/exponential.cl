@@ -221,26 +221,6 @@ BUILTIN float erf(float x) {
              x, x);
 }
 
-// From 1 / Gamma(1 + f) for |f| <= 1/2, by the recurrence.
-BUILTIN float tgamma(float x) {
-  if (!(x < 36)) return x * INFINITY;
-  const float whole = rint(x);
-  const float f = x - whole;
-  if (f == 0 ? x < 0 : x == -INFINITY) return NAN;
-  if (x < -44) return ((int)floor(x) & 1) != 0 ? -0.0f : 0.0f;
-  const float reciprocal =
-      fma(f,
-          polynomial(f, -0x1.15cf4ap-10f, 0x1.d10702p-8f, -0x1.3c44c4p-7f, -0x1.597f64p-5f,
-                     0x1.5513f2p-3f, -0x1.581914p-5f, -0x1.4fcf44p-1f, 0x1.2788dp-1f),
-          1);
-  // The scale keeps a long product finite.
-  const float scale = fabs(x) > 20 ? 0x1p-80f : 1;
-  float product = scale;
-  for (float k = whole > 0 ? 1 : whole; k < fmax(whole, 1); ++k)
-    product *= k == 0 && x == 0 ? x : f + k;
-  return whole > 0 ? product / (reciprocal * scale) : scale / (product * reciprocal);
-}
-
 BUILTIN float native_exp(float x) { return __zep_exp2(x * M_LOG2E_F); }
 BUILTIN float native_exp2(float x) { return __zep_exp2(x); }
 BUILTIN float native_exp10(float x) { return __zep_exp2(x * LOG2_10); }

@@ -60,7 +60,56 @@ Value* madSat(const Call& c) {
   return saturate(c.b, sum, c.isSigned(), c.type(), c.isSigned());
 }
 
+// The low `count` bits; the count may be the whole width.
+Value* lowBits(const Call& c, Value* count) {
+  const unsigned bits = c.type()->getScalarSizeInBits();
+  Value* ones = Constant::getAllOnesValue(c.type());
+  Value* mask = c.b.CreateNot(c.b.CreateShl(ones, count));
+  return c.b.CreateSelect(c.b.CreateICmpULT(count, ConstantInt::get(c.type(), bits)), mask, ones);
+}
+
+Value* bitCount(const Call& c, unsigned i) {
+  return splatLike(c.b, c.b.CreateZExtOrTrunc(c.arg(i), c.type()->getScalarType()), c.type());
+}
+
+// An offset of the whole width goes with an empty field.
+Value* bitOffset(const Call& c, unsigned i) {
+  return c.b.CreateAnd(bitCount(c, i), c.type()->getScalarSizeInBits() - 1);
+}
+
+Value* insertField(const Call& c) {
+  Value* mask = c.b.CreateShl(lowBits(c, bitCount(c, 3)), bitOffset(c, 2));
+  Value* changes = c.b.CreateXor(c.arg(0), c.b.CreateShl(c.arg(1), bitOffset(c, 2)));
+  return c.b.CreateXor(c.arg(0), c.b.CreateAnd(changes, mask));
+}
+
+Value* extractField(const Call& c) {
+  Value* mask = lowBits(c, bitCount(c, 2));
+  Value* field = c.b.CreateAnd(c.b.CreateLShr(c.arg(0), bitOffset(c, 1)), mask);
+  if (c.name.ends_with("unsigned")) return field;
+  Value* sign = c.b.CreateXor(mask, c.b.CreateLShr(mask, 1));
+  return c.b.CreateSub(c.b.CreateXor(field, sign), sign);
+}
+
+// dot and dot_acc_sat, of four bytes in a vector or packed in a dword.
+Value* byteDot(const Call& c) {
+  const StringRef signs = c.name.split("4x8packed_").second;
+  const auto byte = [&](unsigned operand, unsigned i) {
+    Value* bytes = c.b.CreateBitCast(c.arg(operand), FixedVectorType::get(c.b.getInt8Ty(), 4));
+    return c.b.CreateIntCast(c.b.CreateExtractElement(bytes, i), c.type(),
+                             signs.empty() ? c.isSigned(operand) : signs[operand] == 's');
+  };
+  Value* sum = c.b.CreateMul(byte(0, 0), byte(1, 0));
+  for (unsigned i = 1; i < 4; ++i) sum = c.b.CreateAdd(sum, c.b.CreateMul(byte(0, i), byte(1, i)));
+  if (c.count() == 2) return sum;
+  return c.b.CreateBinaryIntrinsic(c.isSigned(2) ? Intrinsic::sadd_sat : Intrinsic::uadd_sat, sum,
+                                   c.arg(2));
+}
+
 constexpr Expander kInteger[] = {
+    {"bitfield_insert", insertField},
+    {"bitfield_extract_signed", extractField},
+    {"bitfield_extract_unsigned", extractField},
     {"abs",
      [](const Call& c) -> Value* {
        if (!c.isSigned()) return c.arg(0);
@@ -265,7 +314,8 @@ constexpr Expander kRelational[] = {
 }  // namespace
 
 Value* expandInteger(const Call& call) {
-  return call.type()->isIntOrIntVectorTy() ? expandWith(kInteger, call) : nullptr;
+  if (!call.type()->isIntOrIntVectorTy()) return nullptr;
+  return call.name.starts_with("dot") ? byteDot(call) : expandWith(kInteger, call);
 }
 
 Value* expandFloat(const Call& call) {

@@ -3,9 +3,9 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include "backend/front/builtins/emit.h"
+#include "backend/front/builtins/library.h"
 #include "backend/front/builtins/signature.h"
-#include "backend/front/emit.h"
-#include "backend/front/library.h"
 
 namespace zeppole::front {
 
@@ -35,9 +35,10 @@ llvm::Value* expandRelational(const Call& call);
 llvm::Value* expandConversion(const Call& call);
 llvm::Value* expandMemory(const Call& call);
 llvm::Value* expandAtomic(const Call& call);
+llvm::Value* expandImage(const Call& call);
+llvm::Value* expandCollective(const Call& call);
 
-// Clamps the integer `x` to what `to` can hold, and converts it.
-llvm::Value* saturate(Builder& b, llvm::Value* x, bool fromSigned, llvm::Type* to, bool toSigned);
+llvm::Value* expandPrintf(Builder& b, llvm::CallInst& call);
 
 enum class Rounding { Default, Nearest, Zero, Up, Down };
 
@@ -48,12 +49,12 @@ Rounding roundingOf(llvm::StringRef suffix);
 llvm::Value* convertToFloat(Builder& b, llvm::Value* x, bool isSigned, llvm::Type* to,
                             Rounding rounding);
 
-enum FenceFlags : unsigned { kLocalFence = 1, kGlobalFence = 2 };
+enum FenceFlags : unsigned { kLocalFence = 1, kGlobalFence = 2, kImageFence = 4 };
 void emitFence(Builder& b, llvm::Value* flags);
 void emitBarrier(Builder& b, llvm::Value* flags);
 
 // Both count along x first, and have 32 bits.
 llvm::Value* localLinearId(Builder& b);
-llvm::Value* localLinearSize(Builder& b);
+llvm::Value* localLinearSize(Builder& b, llvm::StringRef sizes = "__zep_local_size");
 
 }  // namespace zeppole::front

@@ -47,23 +47,6 @@ Miss compareRounded(Builder& b, Value* rounded, Value* x, bool isSigned) {
 
 }  // namespace
 
-Value* saturate(Builder& b, Value* x, bool fromSigned, Type* to, bool toSigned) {
-  const unsigned from = x->getType()->getScalarSizeInBits();
-  const unsigned bits = to->getScalarSizeInBits();
-  const auto limit = [&](Intrinsic::ID id, const APInt& value) {
-    x = b.CreateBinaryIntrinsic(id, x, ConstantInt::get(x->getType(), value));
-  };
-  if (fromSigned && !toSigned) limit(Intrinsic::smax, APInt(from, 0));
-  if (fromSigned && toSigned && bits < from) {
-    limit(Intrinsic::smax, APInt::getSignedMinValue(bits).sext(from));
-  }
-  if (bits - toSigned < from - fromSigned) {
-    limit(fromSigned ? Intrinsic::smin : Intrinsic::umin,
-          APInt::getLowBitsSet(from, bits - toSigned));
-  }
-  return b.CreateIntCast(x, to, fromSigned);
-}
-
 Rounding roundingOf(StringRef suffix) {
   return StringSwitch<Rounding>(suffix)
       .EndsWith("_rte", Rounding::Nearest)

@@ -40,8 +40,7 @@ Value* callScalar(const Call& call, StringRef name, bool halfAsFloat) {
   if (pointer != nullptr) {
     secondType = call.signature.scalars.back() == "i" ? call.type()->getWithNewType(b.getInt32Ty())
                                                       : call.type();
-    BasicBlock& entry = call.inst.getFunction()->getEntryBlock();
-    slot = IRBuilder<>(&entry, entry.begin()).CreateAlloca(computed(secondType)->getScalarType());
+    slot = emitSlot(b, computed(secondType)->getScalarType());
   }
   const auto results = perElement(b, operands, librarySize(name), [&](ArrayRef<Value*> elements) {
     SmallVector<Value*> arguments(elements);
@@ -70,8 +69,9 @@ Value* expandFromLibrary(const Call& call) {
 }
 
 Value* expand(const Call& call) {
-  for (auto* family : {expandWorkItem, expandFloat, expandInteger, expandRelational,
-                       expandConversion, expandMemory, expandAtomic}) {
+  for (auto* family :
+       {expandWorkItem, expandFloat, expandInteger, expandRelational, expandConversion,
+        expandMemory, expandAtomic, expandImage, expandCollective}) {
     if (Value* value = family(call)) return value;
   }
   // Where the library has the very overload, it is not one that works element by element.
@@ -79,6 +79,16 @@ Value* expand(const Call& call) {
       any_of(call.inst.args(), [](Value* v) { return v->getType()->isVectorTy(); });
   if (vectors && librarySize(call.inst.getCalledFunction()->getName()) != 0) return nullptr;
   return expandFromLibrary(call);
+}
+
+Value* expandUnmangled(Builder& b, CallInst& call, StringRef name) {
+  if (name == "printf") return expandPrintf(b, call);
+  if (name != "__to_global" && name != "__to_local" && name != "__to_private") return nullptr;
+  Value* inside =
+      callByName(b, "__zep_points_into", b.getInt1Ty(),
+                 {call.getArgOperand(0), b.getInt32(call.getType()->getPointerAddressSpace())});
+  return b.CreateSelect(inside, b.CreateAddrSpaceCast(call.getArgOperand(0), call.getType()),
+                        Constant::getNullValue(call.getType()));
 }
 
 }  // namespace
@@ -96,11 +106,11 @@ void expandBuiltins(Function& function, bool relaxedMath) {
     Function& callee = *inst->getCalledFunction();
     // What counts is the declaration's attributes, which describeDeclaration makes exact.
     inst->setAttributes({});
-    const std::optional<Signature> signature = demangle(callee.getName());
-    if (!signature) continue;
     IRBuilder<> builder(inst);
     if (isa<FPMathOperator>(inst)) builder.setFastMathFlags(inst->getFastMathFlags());
-    Value* value = expand({builder, *inst, *signature, signature->name, relaxedMath});
+    const std::optional<Signature> signature = demangle(callee.getName());
+    Value* value = signature ? expand({builder, *inst, *signature, signature->name, relaxedMath})
+                             : expandUnmangled(builder, *inst, callee.getName());
     if (value == nullptr) continue;
     if (value != inst) inst->replaceAllUsesWith(value);
     inst->eraseFromParent();

@@ -10,4 +10,7 @@ namespace zeppole::front {
 // Calls of other undefined functions stay.
 void expandBuiltins(llvm::Function& function, bool relaxedMath);
 
+// Numbers the images and samplers in a kernel whose calls are inlined. Returns whether it has any.
+bool resolveHandles(llvm::Function& kernel);
+
 }  // namespace zeppole::front

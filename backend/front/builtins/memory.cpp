@@ -3,7 +3,6 @@
 #include <llvm/IR/Module.h>
 
 #include "backend/front/builtins/call.h"
-#include "backend/front/target_info.h"
 
 namespace zeppole::front {
 namespace {

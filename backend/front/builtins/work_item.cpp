@@ -75,10 +75,8 @@ Value* localLinearId(Builder& b) {
   return id;
 }
 
-Value* localLinearSize(Builder& b) {
-  Value* size = query(b, "__zep_local_size", 0);
-  for (const unsigned d : {1, 2}) size = b.CreateNUWMul(size, query(b, "__zep_local_size", d));
-  return size;
+Value* localLinearSize(Builder& b, StringRef sizes) {
+  return b.CreateNUWMul(b.CreateNUWMul(query(b, sizes, 0), query(b, sizes, 1)), query(b, sizes, 2));
 }
 
 void emitFence(Builder& b, Value* flags) { callByName(b, "__zep_fence", b.getVoidTy(), {flags}); }

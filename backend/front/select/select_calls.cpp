@@ -3,7 +3,7 @@
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "backend/front/emit.h"
+#include "backend/front/builtins/emit.h"
 #include "backend/front/select/selector.h"
 
 namespace zeppole::front {

@@ -5,7 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
-#include "backend/front/emit.h"
+#include "backend/front/builtins/emit.h"
 #include "backend/front/error.h"
 #include "backend/front/select/block_order.h"
 

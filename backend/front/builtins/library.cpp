@@ -1,13 +1,13 @@
-#include "backend/front/library.h"
+#include "backend/front/builtins/library.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
 
+#include "backend/front/builtins/library_format.h"
 #include "backend/front/embedded.h"
 #include "backend/front/error.h"
-#include "backend/front/library_format.h"
 
 namespace zeppole::front {
 namespace {
@@ -56,8 +56,13 @@ void describeHardwareOperation(Function& function) {
     // The result depends on which lanes are active, so equal calls may not be merged or moved.
     function.setConvergent();
     function.setOnlyAccessesInaccessibleMemory();
+  } else if (name == "image_read" || name == "image_write") {
+    function.setMemoryEffects(MemoryEffects::inaccessibleMemOnly(
+        name == "image_read" ? ModRefInfo::Ref : ModRefInfo::ModRef));
   } else {
     markPure(function);
+    if (name == "image_sample" || name == "image_load")
+      function.removeFnAttr(Attribute::Speculatable);
   }
 }
 

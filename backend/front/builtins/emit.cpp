@@ -1,8 +1,9 @@
-#include "backend/front/emit.h"
+#include "backend/front/builtins/emit.h"
 
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "backend/front/library.h"
+#include "backend/front/builtins/library.h"
 
 namespace zeppole::front {
 namespace {
@@ -93,13 +94,55 @@ Value* splatLike(Builder& builder, Value* value, const Type* shape) {
   return builder.CreateVectorSplat(widthOf(shape), value);
 }
 
+Value* saturate(Builder& b, Value* x, bool fromSigned, Type* to, bool toSigned) {
+  const unsigned from = x->getType()->getScalarSizeInBits();
+  const unsigned bits = to->getScalarSizeInBits();
+  const auto limit = [&](Intrinsic::ID id, const APInt& value) {
+    x = b.CreateBinaryIntrinsic(id, x, ConstantInt::get(x->getType(), value));
+  };
+  if (fromSigned && !toSigned) limit(Intrinsic::smax, APInt(from, 0));
+  if (fromSigned && toSigned && bits < from) {
+    limit(Intrinsic::smax, APInt::getSignedMinValue(bits).sext(from));
+  }
+  if (bits - toSigned < from - fromSigned) {
+    limit(fromSigned ? Intrinsic::smin : Intrinsic::umin,
+          APInt::getLowBitsSet(from, bits - toSigned));
+  }
+  return b.CreateIntCast(x, to, fromSigned);
+}
+
+AllocaInst* emitSlot(Builder& builder, Type* type) {
+  BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+Value* localVariable(Builder& builder, StringRef name, Type* type) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  return module.getOrInsertGlobal(name, type, [&] {
+    auto* variable =
+        new GlobalVariable(module, type, false, GlobalValue::InternalLinkage, UndefValue::get(type),
+                           name, nullptr, GlobalValue::NotThreadLocal, kLocal);
+    variable->setAlignment(Align(8));
+    return variable;
+  });
+}
+
+void emitIf(Builder& builder, Value* condition, function_ref<void()> body) {
+  Instruction* rest = &*builder.GetInsertPoint();
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, rest->getIterator(), false));
+  body();
+  builder.SetInsertPoint(rest);
+}
+
 void emitLoop(Builder& builder, Value* start, Value* end, Value* step,
               function_ref<void(Value*)> body) {
   const LoopBlocks loop = openLoop(builder);
   builder.CreateCondBr(builder.CreateICmpULT(start, end), loop.body, loop.after);
   PHINode* index = carried(builder, loop, start);
-  body(index);
   closeLoop(builder, loop, index, end, step, true);
+  const Builder::InsertPointGuard guard(builder);
+  builder.SetInsertPoint(index->getNextNode());
+  body(index);
 }
 
 SmallVector<Value*, 2> perElement(Builder& builder, ArrayRef<Value*> operands, unsigned size,
