@@ -2,6 +2,7 @@
 // for each probe, and reads the "figure NAME VALUE" lines. Times are in microseconds, memory in
 // MiB.
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -199,6 +200,7 @@ void probe(const std::vector<std::string>& words) {
 }  // namespace zeppole::test
 
 int main(int argc, char** argv) try {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that a compiler that detaches itself is still a child
   zeppole::test::probe({argv + 1, argv + argc});
   return 0;
 } catch (const std::exception& error) {

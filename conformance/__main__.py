@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from conformance import cts
 from conformance.suites import SUITES, Missing, Test, expected_failures, first_match
 from tools import simulated
 
@@ -26,7 +27,9 @@ class Result:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE",
-                        help=f"{', '.join(SUITES)}; by default all")
+                        help=f"{', '.join(SUITES)}; by default all. Or cts, with --cts")
+    parser.add_argument("--cts", type=Path, metavar="FOLDER",
+                        help="a build folder of the Khronos OpenCL-CTS")
     parser.add_argument("-d", "--driver", choices=simulated.DRIVERS, default="zeppole")
     parser.add_argument("-t", "--only", metavar="REGEX", type=simulated.pattern,
                         help="tests to run")
@@ -42,11 +45,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER",
                         help="for results and logs; by default build/conformance/GPU-DRIVER")
     options = parser.parse_args()
-    for suite in set(options.suites) - set(SUITES):
-        parser.error(f"there is no suite '{suite}'")
+    available = {**SUITES, "cts": lambda: cts.tests(options.cts)} if options.cts else SUITES
+    for suite in set(options.suites) - set(available):
+        parser.error("cts needs --cts" if suite == "cts" else f"there is no suite '{suite}'")
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
-    options.suites = options.suites or list(SUITES)
+    options.suites = {name: available[name] for name in options.suites or available}
     options.output = (options.output
                       or simulated.BUILD / "conformance" / f"{options.gpu}-{options.driver}")
     return options
@@ -109,10 +113,12 @@ def report(suite: str, tests: list[Test], results: Results, driver: str) -> bool
     totals: Counter[str] = Counter()
     for test in tests:
         result = results.load(test)
-        listed = any(fnmatchcase(test.name, pattern) for pattern in expected)
         if not result:
             totals["not run"] += 1
-        elif result.outcome in GOOD:
+            continue
+        listed = any(fnmatchcase(text, pattern) for pattern in expected
+                     for text in (test.name, f"{test.name}: {result.detail}"))
+        if result.outcome in GOOD:
             totals[result.outcome] += 1
             if listed and result.outcome == "pass":
                 print(f"passes, though listed as a failure: {test.name}")
@@ -139,7 +145,7 @@ def main() -> int:
         last = results.load(test)
         return bool(options.failed and last.outcome not in GOOD if last else options.resume)
 
-    suites = {suite: list(filter(chosen, SUITES[suite]())) for suite in options.suites}
+    suites = {name: list(filter(chosen, listing())) for name, listing in options.suites.items()}
     tests = [test for group in suites.values() for test in group]
     if not tests:
         sys.exit("conformance: no test matches")
@@ -150,6 +156,8 @@ def main() -> int:
         run_tests(list(filter(due, tests)), results, options)
         print()
     good = [report(name, group, results, options.driver) for name, group in suites.items() if group]
+    if suites.get("cts"):
+        print(cts.table(suites["cts"], lambda t: r.outcome if (r := results.load(t)) else None))
     print(f"Logs are in {options.output}")
     return 0 if all(good) else 1
 

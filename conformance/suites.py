@@ -78,10 +78,12 @@ def judge_clblast(output: str) -> Verdict:
         routine = part.partition("'")[0]
         counts = {kind: int(count) for count, kind in re.findall(r"(\d+) test\(s\) (\w+)", part)}
         if counts.get("passed") and counts.get("failed") == 0:
-            passed.append(f"{routine} {counts['passed']} passed")
+            passed.append(f"{routine} ({counts['passed']})")
         elif "Unsupported precision\n" not in part.partition("Legend")[0]:
-            failed.append(f"{routine} {counts.get('failed', 'all')} failed")
-    return "fail" if failed else "pass" if passed else "skip", ", ".join(failed + passed)
+            failed.append(routine)
+    if failed:
+        return "fail", f"{' and '.join(failed)} failed; passed: {', '.join(passed) or 'none'}"
+    return "pass" if passed else "skip", ", ".join(passed)
 
 
 CLBLAST_GROUPS = {
@@ -144,5 +146,5 @@ def expected_failures(suite: str, driver: str) -> dict[str, str]:
         for patterns, reason in re.findall(r"(?m)((?:^\S.*\n?)+)((?:^[ \t]+\S.*\n?)*)", text):
             if not reason:
                 raise ValueError(f"{path}: {patterns.split()[0]} has no explanation")
-            reasons.update(dict.fromkeys(patterns.split(), " ".join(reason.split())))
+            reasons.update(dict.fromkeys(patterns.splitlines(), " ".join(reason.split())))
     return reasons
