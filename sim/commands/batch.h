@@ -7,6 +7,8 @@
 
 namespace zeppole::sim {
 
+constexpr uint64_t kTimeoutSeconds = 20;  // for one submission: DRM_I915_REQUEST_TIMEOUT
+
 class Batch {
  public:
   Batch(Machine& owner, const AddressSpace& space) : machine(owner), memory(space) {}

@@ -56,6 +56,7 @@ class Pipeline {
   Coherence& coherence_;
   ContextState& state_;
   bool dispatching_ = false;  // a walker may still be reading its descriptor and CURBE
+  uint64_t cycles_ = 0;
   std::vector<std::byte> indirectData_;
 };
 

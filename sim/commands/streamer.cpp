@@ -8,7 +8,6 @@ namespace {
 
 constexpr uint32_t kTimeSliceCommands = 1 << 16;
 constexpr uint64_t kSecond = 1'000'000'000;
-constexpr uint64_t kTimeoutSeconds = 20;  // DRM_I915_REQUEST_TIMEOUT
 
 uint32_t lengthOf(uint32_t header) {
   const bool isMi = header >> 29 == 0;

@@ -151,6 +151,11 @@ void Pipeline::run(const Launch& launch) {
   for (Violation& warning : outcome.warnings) report(warning, Severity::Warning);
   if (outcome.violation) report(*outcome.violation, Severity::Violation);
 
+  cycles_ += outcome.counters.cycles;
+  batch_.check(cycles_ / machine.device.maxFrequencyMhz < kTimeoutSeconds * 1'000'000,
+               rule::kBatchTimeout, "by the timing model, the batch has run for {} seconds",
+               kTimeoutSeconds);
+
   // Which slots a launch uses is up to the dispatcher, so all of them must exist.
   const uint64_t slots = machine.device.topology.eus() * machine.device.scratchSlotsPerEu;
   const uint64_t scratch = launch.generalHeap.base + launch.scratchOffset;

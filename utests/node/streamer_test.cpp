@@ -132,6 +132,7 @@ const Case kCases[] = {
   BATCH("unmapped-batch", b.add(BatchBufferStart{kUnmapped})),
   BATCH("unmapped-batch", b.add(BatchBufferStart{kBase + kSceneBytes - 64})),  // never ends
   BATCH("batch-nesting", b.add(BatchBufferStart{.address = kBase, .secondLevel = true})),
+  DISPATCH("batch-timeout", b.script = {{.counters = {.cycles = 30'000'000'000}}}),
   BATCH("batch-prefetch", b.place(kBase + kSceneBytes - 512, BatchBufferEnd{});
         b.add(BatchBufferStart{kBase + kSceneBytes - 512})),
   BATCH("", b.place(kBase + kSceneBytes - 516, BatchBufferEnd{});
