@@ -182,7 +182,7 @@ uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups
   double resident =
       std::floor(topology.eusPerDualSubslice * topology.threadsPerEu / (2 * pairsPerGroup));
   if (launch.slmSize != 0)
-    resident = std::min<double>(resident, rates.localMemoryBytes / launch.slmSize);
+    resident = std::min(resident, std::floor(1.0 * rates.localMemoryBytes / launch.slmSize));
   const double meanGroup = static_cast<double>(demand.groupCycles) / groups + missCycles;
   const double waves = std::max<double>(meanGroup * groupsThere / std::max(resident, 1.0),
                                         demand.longestGroup + missCycles);

@@ -45,7 +45,8 @@ def stream(name: str, size: int, passes: int, share: float, gigahertz: float,
     vectors = size // 16
     items = vectors * passes // 16
     body = f"""float4 sum = 0;
-      _Pragma("unroll") for (uint i = 0; i < 16; ++i) sum += data[(id + i * {vectors // 16}) % {vectors}];
+      _Pragma("unroll") for (uint i = 0; i < 16; ++i)
+        sum += data[(id + i * {vectors // 16}) % {vectors}];
       if (sum.x + sum.y + sum.z + sum.w == 7) data[0].x = 1;"""
     return Probe(name, body, items, size, 256 * share, gigahertz, published)
 
