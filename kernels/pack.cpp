@@ -111,7 +111,8 @@ void optimize(Module& library) {
   builder.registerCGSCCAnalyses(graph);
   builder.registerModuleAnalyses(modules);
   builder.crossRegisterProxies(loops, functions, graph, modules);
-  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(library, modules);
+  // Higher levels would turn the 64-bit mul_hi into a 128-bit product.
+  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O1).run(library, modules);
 }
 
 // Removes what only costs time to read.

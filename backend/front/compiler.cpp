@@ -2,6 +2,7 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
@@ -32,6 +33,14 @@ constexpr std::pair<const char*, bool BuildOptions::*> kLastingOptions[] = {
     {"zeppole.exact-divide-sqrt", &BuildOptions::exactDivideSqrt},
     {"zeppole.huge-buffers", &BuildOptions::hugeBuffers},
     {"zeppole.disable-optimization", &BuildOptions::disableOptimization}};
+
+constexpr const char* kLanguageFlag = "zeppole.language-version";
+
+uint64_t numberFlag(const llvm::Module& module, const char* name) {
+  const auto* number =
+      llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag(name));
+  return number != nullptr ? number->getZExtValue() : 0;
+}
 
 // An object is bitcode behind its hash: LLVM's reader trusts what it reads.
 Bytes writeObject(const llvm::Module& module) {
@@ -109,6 +118,7 @@ class Job {
         function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
       }
     }
+    module->addModuleFlag(llvm::Module::Min, kLanguageFlag, options_.languageVersion);
     for (const auto& [flag, option] : kLastingOptions) {
       if (options_.*option) module->addModuleFlag(llvm::Module::Max, flag, 1);
     }
@@ -123,7 +133,7 @@ class Job {
       if (linker.linkInModule(readObject(input, context_))) throw BuildError("");
     }
     for (const auto& [flag, option] : kLastingOptions) {
-      options_.*option |= module->getModuleFlag(flag) != nullptr;
+      options_.*option |= numberFlag(*module, flag) != 0;
     }
     return module;
   }
@@ -151,6 +161,9 @@ class Job {
       describeKernel(*module.getFunction(kernel.name), kernel);
     }
     result.program.buildOptions = request_.options;
+    // Runtimes allow non-uniform work-groups by the language version that they find here.
+    if (!request_.inputs.empty() && numberFlag(module, kLanguageFlag) >= 200)
+      result.program.buildOptions += " -cl-std=CL2.0";
     return zebin::write(result.program);
   }
 

@@ -15,6 +15,7 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned kTagShift = 61;
+constexpr uint64_t kLocalAddressMask = (1 << 24) - 1;
 
 uint64_t tagOf(unsigned space) { return space == kPrivate ? 1 : space == kLocal ? 2 : 0; }
 
@@ -22,14 +23,17 @@ Value* addressOf(Builder& b, Value* pointer) {
   return b.CreatePtrToInt(pointer, pointer->getType()->getWithNewType(b.getInt64Ty()));
 }
 
+// Instruction selection keeps valid private and local addresses away from null.
 Value* castPointer(Builder& b, Value* pointer, Type* to) {
-  if (isa<ConstantPointerNull>(pointer)) return Constant::getNullValue(to);
-  const uint64_t from = tagOf(pointer->getType()->getPointerAddressSpace());
+  const uint64_t tag = tagOf(pointer->getType()->getPointerAddressSpace());
   Value* address = addressOf(b, pointer);
-  if (from != 0 || tagOf(to->getPointerAddressSpace()) != 0) {
+  if (tag != 0) {
+    address =
+        b.CreateSelect(b.CreateIsNull(pointer), address, b.CreateOr(address, tag << kTagShift));
+  } else if (tagOf(to->getPointerAddressSpace()) != 0) {
     address = b.CreateAnd(address, UINT32_MAX);
   }
-  return b.CreateIntToPtr(from != 0 ? b.CreateOr(address, from << kTagShift) : address, to);
+  return b.CreateIntToPtr(address, to);
 }
 
 Value* pointsInto(Builder& b, Value* pointer, unsigned space) {
@@ -49,7 +53,10 @@ Use* accessedPointer(Instruction& inst) {
 void redirect(Instruction& access, unsigned space) {
   IRBuilder<> b(&access);
   Use& pointer = *accessedPointer(access);
-  pointer = castPointer(b, pointer, b.getPtrTy(space));
+  const uint64_t mask = space == kLocal     ? kLocalAddressMask
+                        : space == kPrivate ? UINT32_MAX
+                                            : UINT64_MAX;
+  pointer = b.CreateIntToPtr(b.CreateAnd(addressOf(b, pointer), mask), b.getPtrTy(space));
 }
 
 // Gives `space` a copy of the access, behind a test of the tag.
