@@ -184,8 +184,10 @@ constexpr Rule kRules[] = {
   {"flag-range", "the lanes' flag bits lie within one flag register", kAll, [](S s) {
      return (isPredicated(s) || !conditionFootprint(s.inst).empty()) &&
             s.inst.flag % 2 * 16 + s.inst.channelOffset + s.inst.execSize > 32; }},
-  {"predicate-unsupported", "csel, else, endif, nop and sync cannot be predicated", kAll,
-   [](S s) { return isPredicated(s) && s.is(Csel, Else, Endif, Nop, Sync); }},
+  {"predicate-unsupported", "csel, else, endif, nop and any sync but sync.bar cannot be predicated",
+   kAll, [](S s) {
+     return isPredicated(s) && s.is(Csel, Else, Endif, Nop, Sync) &&
+            s.inst.sync != SyncFunction::Barrier; }},
   {"saturate-unsupported", "this opcode cannot saturate", kAll,
    [](S s) { return s.inst.saturate && !s.has(kSaturates); }},
   {"condition-unsupported", "this opcode cannot take this condition", kAll, [](S s) {
@@ -382,6 +384,8 @@ constexpr Rule kRules[] = {
 
   {"jmpi-form", "jmpi is SIMD1 and NoMask", kBranch, [](S s) {
      return s.is(Jmpi) && (s.inst.execSize != 1 || s.inst.channelOffset != 0 || !s.inst.noMask); }},
+  {"jmpi-register", "fused EUs cannot jump through a register", kBranch,
+   [](S s) { return s.device.features.fusedEus && s.is(Jmpi) && !s.sources[0].isNull(); }},
   {"call-destination", "a call saves its return address in an aligned qword of a general register",
    kBranch,
    [](S s) { return s.is(Call, Calla) && (s.dst.file != File::Grf || s.dst.byte % 8 != 0); }},

@@ -1,7 +1,6 @@
 // Every opcode, operand form and option, most of which Intel's compiler seldom emits.
 top:
 (W)     jmpi middle
-(W&f0.0) jmpi r3.1
 (f0.0)  goto.b (16|M0) middle end
         join (16|M0) end
 middle:
