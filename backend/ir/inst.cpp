@@ -40,6 +40,7 @@ Operand Operand::withSource(const Operand& source) const {
 }
 
 SourceRange payloadOf(const Inst& inst) {
+  if (inst.op == Op::Sample || inst.op == Op::Fetch) return {0, inst.sourceCount};
   const bool inPlace =
       inst.op == Op::Store || (inst.op == Op::Atomic && inst.access.space != Space::Flat);
   return inPlace ? SourceRange{inst.access.addressOperands(), inst.sourceCount} : SourceRange{};
@@ -47,7 +48,7 @@ SourceRange payloadOf(const Inst& inst) {
 
 bool needsLaneRegister(const Inst& inst, unsigned index) {
   if (inst.op == Op::Shuffle) return index == 0;
-  if (!info(inst.op).has(kMessage) || inst.uniform) return false;
+  if (!info(inst.op).has(kMessage) || inst.uniform || inst.op == Op::ImageWrite) return false;
   return payloadOf(inst).contains(index) || inst.access.space != Space::Flat;
 }
 

@@ -68,7 +68,7 @@ inline constexpr uint32_t kSignBit = 0x80000000;
 constexpr uint32_t lowMask(unsigned bits) { return bits >= 32 ? ~0U : (1U << bits) - 1; }
 
 enum class Space : uint8_t {
-  Surface,  // a buffer, by binding table index and 32-bit offset
+  Surface,  // by binding table index: an image, or a buffer with a 32-bit offset
   Flat,     // a 64-bit address, in two operands
   Local,
   Private,
@@ -77,6 +77,7 @@ enum class Space : uint8_t {
 struct Access {
   Space space = Space::Surface;
   uint8_t surface = 0;
+  uint8_t sampler = 0;
   // 1, 2 or 4 bytes at any address, or 0 for aligned dwords. An atomic has 4 or 8.
   uint8_t bytes = 0;
   isa::AtomicOp atomic = isa::AtomicOp::Add;
@@ -99,7 +100,7 @@ struct Inst {
   bool contractible : 1 = false;  // a float product or sum that may fuse with the other
   bool uniform : 1 = false;       // runs once for the thread, whatever lanes are active
   bool fillsFlag : 1 = false;     // uniform, yet sets every lane's bit of its flag
-  int8_t flag = kNoFlag;          // written, or for Select and Branch read in place of source 0
+  int8_t flag = kNoFlag;          // written; or read in place of a condition, or as a load's guard
   uint8_t resultCount = 0;        // consecutive values or locations, from `result` on
   uint8_t sourceCount = 0;
   Access access;

@@ -53,6 +53,7 @@ struct Block {
   BlockId dominator = 0;
   LoopId loop = 0;
   bool partial = false;  // lanes of a fused pair may be missing here
+  bool nested = false;   // and a thread with none may still run NoMask instructions
   bool parts = false;    // its branch may send the lanes of a pair different ways
 };
 

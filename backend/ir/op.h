@@ -52,14 +52,19 @@ enum class Op : uint8_t {
   Shuffle,  // value, lane
   Ballot,   // condition
 
-  Load,    // address
-  Store,   // address, data
-  Atomic,  // address, operands
+  Load,        // address
+  Store,       // address, data
+  Atomic,      // address, operands
+  Sample,      // float coordinates
+  Fetch,       // integer coordinates
+  ImageWrite,  // coordinates, four channels
   Fence,
+  SamplerFlush,
   Barrier,
 
-  Test,  // moves a truth value into a flag register
-  Copy,  // between locations, after allocation
+  Test,      // moves a truth value into a flag register
+  TestLive,  // sets the flag bits of the active lanes, and clears the others
+  Copy,      // between locations, after allocation
   Swap,
 
   Jump,
@@ -127,9 +132,14 @@ inline constexpr OpInfo kOps[] = {
     {"load", isa::Opcode::Illegal, kMessage},
     {"store", isa::Opcode::Illegal, kMessage | kEffect},
     {"atomic", isa::Opcode::Illegal, kMessage | kEffect},
+    {"sample", isa::Opcode::Illegal, kMessage},
+    {"fetch", isa::Opcode::Illegal, kMessage},
+    {"imagewrite", isa::Opcode::Illegal, kMessage | kEffect},
     {"fence", isa::Opcode::Illegal, kMessage | kEffect},
+    {"samplerflush", isa::Opcode::Illegal, kMessage | kEffect},
     {"barrier", isa::Opcode::Illegal, kMessage | kEffect},
     {"test", isa::Opcode::Illegal, kEffect},
+    {"testlive", isa::Opcode::Illegal, kEffect},
     {"copy", isa::Opcode::Illegal, kEffect},
     {"swap", isa::Opcode::Illegal, kEffect},
     {"jump", isa::Opcode::Illegal, kEffect | kTerminator},

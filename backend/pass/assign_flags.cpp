@@ -14,6 +14,14 @@ using namespace ir;
 
 constexpr uint32_t kNever = ~0U;
 
+// Stands for the mask of the active lanes.
+constexpr ValueId kLiveLanes = ~0U;
+
+// Wa_1407528679: a thread that runs the block only for its partner holds no valid address.
+bool needsGuard(const Inst& inst, const Block& block) {
+  return block.nested && inst.op == Op::Load && inst.uniform;
+}
+
 bool canSetFlag(const Inst& inst) {
   return inst.op == Op::Compare || inst.op == Op::And || inst.op == Op::Or || inst.op == Op::Xor;
 }
@@ -40,9 +48,11 @@ class FlagAssigner {
   void assign(Block& block) {
     // For each instruction, where its condition and its result are next wanted in a flag.
     std::vector<std::array<uint32_t, 2>> wanted(block.insts.size(), {kNever, kNever});
+    uint32_t nextGuard = kNever;
     for (uint32_t index = block.insts.size(); index-- > 0;) {
       const Inst& inst = *block.insts[index];
       if (inst.resultCount != 0) wanted[index][1] = nextUse_[inst.result.id];
+      if (needsGuard(inst, block)) wanted[index][0] = std::exchange(nextGuard, index);
       if (!inst.readsFlag()) continue;
       const ValueId condition = inst.source[0].id;
       wanted[index][0] = std::exchange(nextUse_[condition], index);
@@ -55,6 +65,11 @@ class FlagAssigner {
     for (uint32_t index = 0; index < block.insts.size(); ++index) {
       Inst& inst = *block.insts[index];
       if (inst.readsFlag()) read(inst, wanted[index][0], insts);
+      if (needsGuard(inst, block) && !find(kLiveLanes, wanted[index][0], inst)) {
+        Inst test(Op::TestLive, Type::UD, {});
+        test.flag = inst.flag;
+        insts.push_back(kernel_.keep(test));
+      }
       if (inst.op == Op::Ballot) inst.flag = take({});
       if (inst.op == Op::Compare || (canSetFlag(inst) && wanted[index][1] != kNever)) {
         inst.flag = take({inst.result.id, wanted[index][1]});
@@ -90,15 +105,21 @@ class FlagAssigner {
   void read(Inst& inst, uint32_t nextUse, std::vector<Inst*>& insts) {
     const Operand condition = std::exchange(inst.source[0], {});
     nextUse_[condition.id] = kNever;
-    for (unsigned i = 0; i < count_; ++i) {
-      if (flags_[i].nextUse == kNever || flags_[i].value != condition.id) continue;
-      flags_[i].nextUse = nextUse;
-      inst.flag = static_cast<int8_t>(i);
-      return;
-    }
-    inst.flag = take({condition.id, nextUse});
+    if (find(condition.id, nextUse, inst)) return;
     insts.push_back(createTest(condition, inst.flag));
     ++registerUses_[condition.id];
+  }
+
+  // Gives the instruction a flag for the value, and says whether that holds it already.
+  bool find(ValueId id, uint32_t nextUse, Inst& inst) {
+    for (unsigned i = 0; i < count_; ++i) {
+      if (flags_[i].nextUse == kNever || flags_[i].value != id) continue;
+      flags_[i].nextUse = nextUse;
+      inst.flag = static_cast<int8_t>(i);
+      return true;
+    }
+    inst.flag = take({id, nextUse});
+    return false;
   }
 
   int8_t take(const Flag& content) {

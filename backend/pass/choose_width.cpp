@@ -17,6 +17,7 @@ unsigned stagingRegisters(const Kernel& kernel, const Layout& layout) {
   unsigned most = 2;
   for (const Block& block : kernel.blocks) {
     for (const Inst* inst : block.insts) {
+      if (inst->op == Op::ImageWrite) most = std::max(most, 2U * inst->sourceCount);
       if (!info(inst->op).has(kMessage) || inst->uniform || inst->access.space != Space::Flat) {
         continue;
       }

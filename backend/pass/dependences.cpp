@@ -42,7 +42,7 @@ void Dependences::orderAccess(const Inst& inst, uint32_t node) {
   } else if (!inst.access.invariant) {
     const unsigned index = memoryOf(inst.access);
     if (index >= memories_.size()) memories_.resize(index + 1, {lastBarrier_});
-    order(memories_[index], node, inst.op != Op::Load || inst.access.isVolatile);
+    order(memories_[index], node, info(inst.op).has(kEffect) || inst.access.isVolatile);
   }
 }
 

@@ -42,9 +42,17 @@ isa::Inst& Emitter::push(Opcode opcode, Lanes lanes, const isa::Operand& dst,
   return inst;
 }
 
+// Of the types that copy a dword unchanged, only some have a short encoding.
+void Emitter::move(Lanes lanes, const isa::Operand& dst, const ir::Operand& from) {
+  const Type type = from.isImmediate() && (from.id << 12) != 0 ? Type::D : Type::F;
+  push(Opcode::Mov, lanes, retyped(dst, type), {source(from.plain().as(type), lanes)});
+}
+
 void Emitter::predicate(isa::Inst& inst, Guard guard) const {
   if (guard.flag == ir::kNoFlag) return;
-  inst.predicate = isa::Predicate::Normal;
+  constexpr isa::Predicate kAny[] = {isa::Predicate::Any8, isa::Predicate::Any16,
+                                     isa::Predicate::Any32};
+  inst.predicate = guard.anyLane ? kAny[layout_.width / 16] : isa::Predicate::Normal;
   inst.invertPredicate = guard.invert;
   inst.flag = flagIndex(guard.flag);
 }
@@ -120,6 +128,15 @@ void Emitter::emit(const ir::Inst& inst, Guard guard) {
       }
       [[fallthrough]];
     case Op::MulHigh: multiplyDwords(inst); break;
+    case Op::Mov:
+    case Op::Broadcast:
+      if (inst.source[0].isPlain() && !inst.saturate &&
+          isFloat(inst.source[0].type) == inst.isFloat() && !inst.result.isNarrow()) {
+        copy(inst);
+      } else {
+        arithmetic(inst);
+      }
+      break;
     case Op::Select: select(inst); break;
     case Op::MadWidth: madWidth(inst); break;
     case Op::LocalId:
@@ -137,9 +154,14 @@ void Emitter::emit(const ir::Inst& inst, Guard guard) {
     case Op::Load:
     case Op::Store: access(inst); break;
     case Op::Atomic: atomic(inst); break;
+    case Op::Sample:
+    case Op::Fetch: sample(inst); break;
+    case Op::ImageWrite: writeImage(inst); break;
+    case Op::SamplerFlush:
     case Op::Fence: fence(inst); break;
     case Op::Barrier: barrier(); break;
     case Op::Test: test(inst); break;
+    case Op::TestLive: testLive(inst); break;
     case Op::Copy: copy(inst); break;
     case Op::Swap: swap(inst); break;
     default: arithmetic(inst); break;
@@ -300,6 +322,16 @@ void Emitter::test(const ir::Inst& inst) {
   arithmetic(compare);
 }
 
+void Emitter::testLive(const ir::Inst& inst) {
+  const isa::Operand flag = flagRegister(inst.flag);
+  const isa::Operand word = isa::grf(0, 0, Type::UW, Region::scalar());
+  push(Opcode::Mov, kOneLane, flag, {isa::immediate(flag.type, 0)});
+  isa::Inst& compare =
+      push(Opcode::Cmp, {layout_.width, 0, false}, isa::null(Type::UW), {word, word});
+  compare.condition = isa::Condition::Eq;
+  compare.flag = flagIndex(inst.flag);
+}
+
 void Emitter::copy(const ir::Inst& inst) {
   const ir::Operand& from = inst.source[0];
   const ir::Operand& to = inst.result;
@@ -313,7 +345,7 @@ void Emitter::copy(const ir::Inst& inst) {
       if (from.kind == Kind::Memory) {
         scratchAccess(isa::MessageKind::ScratchRead, from, held, lanes);
       } else {
-        push(Opcode::Mov, lanes, held, {source(from, lanes)});
+        move(lanes, held, from);
       }
     }
     if (stores) scratchAccess(isa::MessageKind::ScratchWrite, to, held, lanes);

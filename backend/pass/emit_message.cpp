@@ -86,13 +86,8 @@ void Emitter::access(const ir::Inst& inst) {
 }
 
 void Emitter::uniformLoad(const ir::Inst& inst) {
-  const isa::Operand dst = destination(inst.result, kOneLane);
-  Message message = dataMessage(inst, 8);
-  if (inst.access.space == Space::Flat) {
-    return send(message, kOneLane, dst, addressOf(inst, kOneLane));
-  }
-
   const bool isBlock = inst.resultCount > 1 && resultStride(inst) == 1;
+  Message message = dataMessage(inst, 8);
   if (isBlock) {
     message = messageFor(inst.access);
     message.kind = MessageKind::BlockRead;
@@ -100,16 +95,22 @@ void Emitter::uniformLoad(const ir::Inst& inst) {
     message.count = std::bit_ceil((inst.resultCount + 3U) / 4);
     message.dwordAligned = true;
   }
-  // A block message takes its offset in dword 2 of a header.
-  const isa::Operand address = isa::grf(stage(1), isBlock ? 8 : 0, Type::D);
-  const ir::Operand base = inst.source[0].as(Type::D);
-  if (base.isImmediate()) {
-    push(Opcode::Mov, kOneLane, address, {isa::immediate(Type::D, base.id + inst.access.offset)});
+  isa::Operand address;
+  if (inst.access.space == Space::Flat) {
+    address = addressOf(inst, kOneLane);
   } else {
-    push(Opcode::Add, kOneLane, address,
-         {source(base, kOneLane), isa::immediate(Type::D, inst.access.offset)});
+    // A block message takes its offset in dword 2 of a header.
+    address = isa::grf(stage(1), isBlock ? 8 : 0, Type::D);
+    const ir::Operand base = inst.source[0].as(Type::D);
+    if (base.isImmediate()) {
+      move(kOneLane, address, ir::immediate(base.id + inst.access.offset));
+    } else {
+      push(Opcode::Add, kOneLane, address,
+           {source(base, kOneLane), isa::immediate(Type::D, inst.access.offset)});
+    }
   }
-  send(message, isBlock ? kOneRegister : kOneLane, dst, address);
+  guard_ = {.flag = inst.flag, .anyLane = true};
+  send(message, isBlock ? kOneRegister : kOneLane, destination(inst.result, kOneLane), address);
 }
 
 void Emitter::atomic(const ir::Inst& inst) {
@@ -136,7 +137,7 @@ void Emitter::flatAtomic(const ir::Inst& inst, const Message& message, Lanes lan
       stagePairs(inst.source[i], inst.source[i + 1], lanes, address + i);
       ++i;
     } else {
-      push(Opcode::Mov, lanes, isa::grf(address + i), {source(inst.source[i], lanes)});
+      move(lanes, isa::grf(address + i), inst.source[i]);
     }
   }
   const isa::Operand data = inst.sourceCount > 2 ? isa::grf(address + 2) : isa::null();
@@ -149,6 +150,31 @@ void Emitter::flatAtomic(const ir::Inst& inst, const Message& message, Lanes lan
     push(Opcode::Mov, lanes, destination({inst.resultId(half), ir::Kind::Slot}, lanes),
          {isa::grf(pairs, 4 * half, Type::UD, Region::strided(2))});
   }
+}
+
+void Emitter::sample(const ir::Inst& inst) {
+  Message message{.kind = MessageKind::Sample, .surface = inst.access.surface};
+  message.simd = layout_.bankWidth();
+  message.channels = ir::lowMask(inst.resultCount);
+  message.count = inst.sourceCount;
+  message.samplerOp =
+      inst.op == Op::Sample ? isa::SamplerOp::SampleLodZero : isa::SamplerOp::LoadLodZero;
+  message.sampler = inst.access.sampler;
+  forEachBank(inst, [&](Lanes lanes) {
+    send(message, lanes, destination(inst.result, lanes), source(inst.source[0], lanes));
+  });
+}
+
+// A typed message has eight lanes, so that its rows are not consecutive where they are.
+void Emitter::writeImage(const ir::Inst& inst) {
+  Message message{.kind = MessageKind::TypedWrite, .surface = inst.access.surface, .channels = 15};
+  message.count = inst.sourceCount - 4;
+  forEachPart(inst, 8, [&](Lanes lanes) {
+    const unsigned rows = stage(inst.sourceCount);
+    for (unsigned i = 0; i < inst.sourceCount; ++i) move(lanes, isa::grf(rows + i), inst.source[i]);
+    send(message, lanes, isa::null(), isa::grf(rows), isa::grf(rows + message.count));
+  });
+  wroteGlobal_ = true;
 }
 
 // Scratch block messages obey the execution mask, a bit to a dword (PRM 9, "BLKCM").
@@ -172,7 +198,11 @@ void Emitter::commitWrites(bool local, unsigned result) {
 
 void Emitter::fence(const ir::Inst& inst) {
   const unsigned result = stage(1);
-  commitWrites(inst.access.space == Space::Local, result);
+  if (inst.op == Op::SamplerFlush) {
+    send({.kind = MessageKind::SamplerFlush}, kOneRegister, isa::grf(result), kThreadHeader);
+  } else {
+    commitWrites(inst.access.space == Space::Local, result);
+  }
   push(Opcode::Mov, kOneRegister, isa::null(), {isa::grf(result)});
 }
 

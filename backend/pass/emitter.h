@@ -20,6 +20,7 @@ inline constexpr Lanes kOneRegister{kRegisterDwords};
 struct Guard {
   int8_t flag = ir::kNoFlag;
   bool invert = false;
+  bool anyLane = false;
 };
 
 class Emitter {
@@ -56,6 +57,7 @@ class Emitter {
   // emit_instruction.cpp
   isa::Inst& push(isa::Opcode opcode, Lanes lanes, const isa::Operand& dst,
                   std::initializer_list<isa::Operand> sources);
+  void move(Lanes lanes, const isa::Operand& dst, const ir::Operand& from);
   isa::Operand source(const ir::Operand& operand, Lanes lanes) const;
   isa::Operand destination(const ir::Operand& operand, Lanes lanes) const;
   isa::Operand flagRegister(int8_t flag) const;
@@ -74,6 +76,7 @@ class Emitter {
   void shuffle(const ir::Inst& inst);
   void ballot(const ir::Inst& inst);
   void test(const ir::Inst& inst);
+  void testLive(const ir::Inst& inst);
   void copy(const ir::Inst& inst);
   void swap(const ir::Inst& inst);
 
@@ -87,6 +90,8 @@ class Emitter {
   void uniformLoad(const ir::Inst& inst);
   void atomic(const ir::Inst& inst);
   void flatAtomic(const ir::Inst& inst, const isa::Message& message, Lanes lanes);
+  void sample(const ir::Inst& inst);
+  void writeImage(const ir::Inst& inst);
   void scratchAccess(isa::MessageKind kind, const ir::Operand& place, const isa::Operand& data,
                      Lanes lanes);
   void commitWrites(bool local, unsigned result);

@@ -4,7 +4,7 @@
 // Fused EUs share one instruction pointer, so a thread also runs the blocks and iterations that
 // only its partner needs, and there its scalar writes may take effect (Wa_1407528679). A branch
 // therefore counts as divergent unless the whole pair agrees on it. What a thread computes with no
-// lanes then never reaches a phi or leaves a loop, and needs no guard.
+// lanes then never reaches a phi or leaves a loop, and only its loads need a guard.
 #include <algorithm>
 #include <utility>
 
@@ -41,6 +41,7 @@ class Analysis {
       for (BlockId id = 0; id < kernel_.blocks.size(); ++id) visit(id);
     }
     broadcastEscapingValues();
+    findNestedBlocks();
   }
 
  private:
@@ -74,14 +75,11 @@ class Analysis {
       case Op::Shuffle:
         return std::max(seenFrom(inst.sources().last(1), block), Uniformity::Thread);
       case Op::Load:
-        // A thread with no lanes may hold any address, and only a flat one can fault.
-        if (inst.access.isVolatile ||
-            (inst.access.space == Space::Flat && kernel_.blocks[block].partial)) {
-          return Uniformity::Varying;
-        }
-        if (minimal_) return Uniformity::Varying;
+        if (inst.access.isVolatile || minimal_) return Uniformity::Varying;
         return inst.access.space == Space::Local ? std::max(level, groupLevel_) : level;
       case Op::Atomic:
+      case Op::Sample:
+      case Op::Fetch:
       case Op::Broadcast:
       case Op::LocalId:
       case Op::LaneId: return Uniformity::Varying;
@@ -165,6 +163,31 @@ class Analysis {
         if (edge.target > loop.latch) arrive(edge.target, ++labels_);
       }
     }
+  }
+
+  // An empty thread's NoMask code is suppressed until a forward branch runs while lanes are waiting
+  // (findNestedDivergentBBs in IGC's FlowGraph.cpp). In a loop, that may be a later block's.
+  void findNestedBlocks() {
+    bool nested = false;
+    for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
+      Block& block = kernel_.blocks[id];
+      if (!block.partial) {
+        nested = false;
+        continue;
+      }
+      if (kernel_.isHeader(id)) {
+        for (BlockId later = id; !nested && later <= kernel_.loopOf(id).latch; ++later) {
+          nested = skipsAhead(later);
+        }
+      }
+      block.nested = nested;
+      nested |= skipsAhead(id);
+    }
+  }
+
+  bool skipsAhead(BlockId id) const {
+    return std::ranges::any_of(kernel_.blocks[id].edges,
+                               [&](const Edge& edge) { return edge.target > id + 1; });
   }
 
   // Gives each lane its own copy of a scalar that it reads after leaving a divergent loop.

@@ -66,7 +66,7 @@ Selector::Parts Selector::readPayload(uint32_t offset, Type* type) {
 void Selector::declareArgument(const Argument& argument) {
   Type* type = argument.getType();
   if (argument.hasByValAttr()) return declareStruct(argument);
-  if (type->isTargetExtTy()) unsupported(argument);
+  if (type->isTargetExtTy()) return declareImageOrSampler(argument);
   if (!type->isPointerTy()) {
     const uint32_t offset = payload_.place(byValue(argument, layout_.getTypeAllocSize(type)));
     parts_[&argument] = keep(readPayload(offset, type));
@@ -82,7 +82,7 @@ void Selector::declareArgument(const Argument& argument) {
                       .access = zebin::Access::ReadWrite,
                       .slmAlignment = static_cast<uint32_t>(
                           std::max(argument.getParamAlign().valueOrOne(), Align(4)).value())});
-  parts_[&argument] = keep({b_.add(input(offset), immediate(kLocalBias)), ir::kFalse});
+  parts_[&argument] = keep({b_.add(input(offset), immediate(bias_)), ir::kFalse});
 }
 
 void Selector::declareBuffer(const Argument& argument) {

@@ -15,8 +15,15 @@ using ir::Op;
 
 namespace {
 
+Int signOf(const Int& real) { return Integers::constant(1ULL << (real.bits - 1), real.bits); }
+Int magnitudeOf(const Int& real) {
+  return Integers::constant((1ULL << (real.bits - 1)) - 1, real.bits);
+}
+
+}  // namespace
+
 // The relation that an integer or an ordered float predicate names.
-Condition conditionOf(CmpInst::Predicate predicate) {
+Condition Selector::conditionOf(CmpInst::Predicate predicate) {
   switch (predicate) {
     case CmpInst::ICMP_EQ:
     case CmpInst::FCMP_OEQ: return Condition::Eq;
@@ -35,13 +42,6 @@ Condition conditionOf(CmpInst::Predicate predicate) {
     default: return Condition::Ne;
   }
 }
-
-Int signOf(const Int& real) { return Integers::constant(1ULL << (real.bits - 1), real.bits); }
-Int magnitudeOf(const Int& real) {
-  return Integers::constant((1ULL << (real.bits - 1)) - 1, real.bits);
-}
-
-}  // namespace
 
 ir::Type Selector::floatType(const Value& value) const {
   const Type* type = value.getType()->getScalarType();

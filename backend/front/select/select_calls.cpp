@@ -18,6 +18,7 @@ namespace {
 
 constexpr uint32_t kLocalFenceFlag = 1;
 constexpr uint32_t kGlobalFenceFlag = 2;
+constexpr uint32_t kImageFenceFlag = 4;
 constexpr uint32_t kGroupIdDwords[] = {1, 6, 7};  // in r0
 
 MathFunction mathFunctionNamed(StringRef name) {
@@ -59,6 +60,7 @@ Selector::Parts Selector::call(const CallInst& call) {
   if (const MathFunction function = mathFunctionNamed(name); function != MathFunction::None) {
     return {b_.math(function, ir::Type::F, {partsOf(call.getArgOperand(0))[0]})};
   }
+  if (name.consume_front("image_")) return imageOperation(name, call);
   if (name == "barrier") {
     entry_.env.barrierCount = 1;
     b_.append({Op::Barrier, ir::Type::UD, {}});
@@ -67,6 +69,10 @@ Selector::Parts Selector::call(const CallInst& call) {
     for (const auto& [flag, space] :
          {std::pair(kLocalFenceFlag, ir::Space::Local), {kGlobalFenceFlag, ir::Space::Surface}}) {
       if ((flags & flag) != 0) b_.append({Op::Fence, ir::Type::UD, {}})->access.space = space;
+    }
+    if ((flags & kImageFenceFlag) != 0) {
+      entry_.env.hasFenceForImageAccess = true;
+      b_.append({Op::SamplerFlush, ir::Type::UD, {}});
     }
   } else if (name == "printf_buffer") {
     parts =

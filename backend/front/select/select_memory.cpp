@@ -52,7 +52,7 @@ uint32_t Selector::allocatePrivate(uint64_t size, Align alignment) {
     throw BuildError("kernel '" + kernel_.name + "' uses too much private memory");
   }
   kernel_.privateBytes = alignTo(offset + size, 4);
-  return kPrivateBias + offset;
+  return bias_ + offset;
 }
 
 Selector::Parts Selector::addressOfVariable(const GlobalVariable& variable, int64_t offset) {
@@ -73,7 +73,7 @@ Selector::Parts Selector::addressOfVariable(const GlobalVariable& variable, int6
     }
     entry_.env.slmSize = alignTo(place->second + size, 4);
   }
-  return {immediate(kLocalBias + place->second + offset), ir::kFalse};
+  return {immediate(bias_ + place->second + offset), ir::kFalse};
 }
 
 bool Selector::hasSurface(const Value* pointer) const {
@@ -122,13 +122,7 @@ Int Selector::advance(const GEPOperator& gep, unsigned index) {
 Selector::Address Selector::addressOf(const Value* pointer) {
   const unsigned space = pointer->getType()->getPointerAddressSpace();
   if (space == kPrivate || space == kLocal) {
-    Operand where = elementOf(pointer).low;
-    // Without the bias, a constant offset may vanish or fit a short immediate.
-    const ir::Inst* sum = kernel_.defOf(where, Op::Add);
-    const Operand constant = sum != nullptr ? sum->source[1] : where;
-    const uint32_t bias = space == kLocal ? kLocalBias : kPrivateBias;
-    if (constant.isImmediate() && constant.id - bias / 2 < bias)
-      where = b_.subtract(where, immediate(bias));
+    const Operand where = b_.subtract(elementOf(pointer).low, immediate(bias_));
     return {{.space = space == kLocal ? Space::Local : Space::Private}, {where}};
   }
 

@@ -2,18 +2,36 @@
 #include "backend/front/select/selector.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
 #include "backend/front/builtins/emit.h"
 #include "backend/front/error.h"
 #include "backend/front/select/block_order.h"
+#include "backend/front/target_info.h"
 
 namespace zeppole::front {
 
 using namespace llvm;
 using ir::immediate;
 using ir::Op;
+
+namespace {
+
+bool comparesOffsetWithNull(const Function& function) {
+  return any_of(instructions(function), [](const Instruction& inst) {
+    return llvm::isa<ICmpInst>(inst) && any_of(inst.operand_values(), [](const Value* operand) {
+             // Clang writes these null pointers as casts of the generic one.
+             return llvm::isa<ConstantPointerNull>(operand->stripPointerCasts()) &&
+                    is_contained({kPrivate, kLocal}, operand->getType()->getPointerAddressSpace());
+           });
+  });
+}
+
+bool isHuge(const Value* value) { return value->getType()->getScalarSizeInBits() > 64; }
+
+}  // namespace
 
 void selectInstructions(Function& function, const SymbolTable& symbols,
                         const CodegenOptions& options, ir::Kernel& kernel, zebin::Kernel& entry) {
@@ -33,7 +51,8 @@ Selector::Selector(const Function& function, const SymbolTable& symbols,
       b_(kernel),
       ints_(b_),
       payload_(entry),
-      origins_(function) {}
+      origins_(function),
+      bias_(comparesOffsetWithNull(function) ? 1U << 28 : 0) {}
 
 // Block 0 gathers what the thread starts with, and so stays open to the end.
 void Selector::run(ArrayRef<BasicBlock*> order) {
@@ -109,9 +128,7 @@ void Selector::leave(const BasicBlock& block) {
 }
 
 unsigned Selector::bitsOf(Type* type) const {
-  const unsigned bits = layout_.getTypeSizeInBits(type->getScalarType());
-  if (bits > 64) throw BuildError("integers of more than 64 bits are not supported");
-  return bits;
+  return layout_.getTypeSizeInBits(type->getScalarType());
 }
 
 void Selector::addPieces(Type* type, unsigned offset, Pieces& pieces) const {
@@ -128,8 +145,9 @@ void Selector::addPieces(Type* type, unsigned offset, Pieces& pieces) const {
   } else {
     const unsigned bits = bitsOf(type);
     for (unsigned i = 0; i < widthOf(type); ++i, offset += bits) {
-      pieces.push_back({offset, std::min(bits, 32U)});
-      if (bits > 32) pieces.push_back({offset + 32, bits - 32});
+      for (unsigned done = 0; done < bits; done += 32) {
+        pieces.push_back({offset + done, std::min(bits - done, 32U)});
+      }
     }
   }
 }
@@ -174,8 +192,10 @@ Selector::Parts Selector::constantParts(const Constant& constant) {
     }
   } else if (const auto* integer = dyn_cast<ConstantInt>(&constant)) {
     // Sign extension makes `true` a truth value, and small negative numbers short immediates.
-    const unsigned bits = bitsOf(type);
-    append(parts, Integers::constant(integer->getSExtValue(), bits));
+    const APInt bits = integer->getValue().sext(alignTo(bitsOf(type), 32));
+    for (unsigned done = 0; done < bits.getBitWidth(); done += 32) {
+      parts.push_back(immediate(bits.extractBitsAsZExtValue(32, done)));
+    }
   } else if (const auto* real = dyn_cast<ConstantFP>(&constant)) {
     append(parts,
            Integers::constant(real->getValue().bitcastToAPInt().getZExtValue(), bitsOf(type)));
@@ -187,6 +207,7 @@ Selector::Parts Selector::constantParts(const Constant& constant) {
 
 // A scalar stands for each element.
 Int Selector::elementOf(const Value* value, unsigned index) {
+  if (isHuge(value)) unsupported(*value);
   const unsigned bits = bitsOf(value->getType());
   if (!value->getType()->isVectorTy()) {
     index = 0;
@@ -266,6 +287,7 @@ Selector::Parts Selector::select(const User& user) {
     case Instruction::InsertValue: return rearrange(user);
     default: break;
   }
+  if (isHuge(&user) || any_of(user.operand_values(), isHuge)) return huge(user);
   Parts parts;
   for (unsigned i = 0; i < widthOf(type); ++i) append(parts, arithmetic(user, i));
   return parts;

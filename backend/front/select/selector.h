@@ -1,5 +1,5 @@
 // Instruction selection. Each LLVM value becomes a list of dwords, its parts: one for each scalar
-// of up to 32 bits in it, and two for each wider one. Whatever of that is never used, such as the
+// of up to 32 bits in it, and more for each wider one. Whatever of that is never used, such as the
 // high half of an index, dies in the machine IR.
 #pragma once
 
@@ -48,11 +48,6 @@ class Selector {
     Int where;
   };
 
-  // No valid local or private pointer may be null. The hardware ignores the local bias, as Intel's
-  // code also assumes, and the private one overflows when lanes are interleaved.
-  static constexpr uint32_t kLocalBias = 1U << 28;
-  static constexpr uint32_t kPrivateBias = 1U << 29;
-
   // selector.cpp: values and control flow
   [[noreturn]] void unsupported(const llvm::Value& value) const;
   void addPieces(llvm::Type* type, unsigned offset, Pieces& pieces) const;
@@ -72,12 +67,23 @@ class Selector {
   Parts rearrange(const llvm::User& user);
 
   // select_arithmetic.cpp: each gives one element of the result
+  static ir::Condition conditionOf(llvm::CmpInst::Predicate predicate);
   Int arithmetic(const llvm::User& user, unsigned index);
   Int convert(const llvm::User& user, unsigned index);
   Operand compareFloats(llvm::CmpInst::Predicate predicate, ir::Type type, Operand x, Operand y);
   Int intrinsic(const llvm::CallInst& call, unsigned index);
   ir::Type floatType(const llvm::Value& value) const;
   Operand round(ir::Op op, ir::Type type, Operand x);
+
+  // select_huge.cpp
+  Parts extendHuge(const llvm::Value* value, unsigned count, bool isSigned);
+  Operand compareHuge(const llvm::ICmpInst& compare);
+  Parts huge(const llvm::User& user);
+
+  // select_images.cpp
+  uint8_t addSampler(uint32_t name);
+  void declareImageOrSampler(const llvm::Argument& argument);
+  Parts imageOperation(llvm::StringRef name, const llvm::CallInst& call);
 
   // select_arguments.cpp
   Operand atStart(const ir::Inst& inst);
@@ -128,7 +134,10 @@ class Selector {
   // Pointers into a struct argument that is read where it is, as payload offsets.
   llvm::DenseMap<const llvm::Value*, uint32_t> payloadOffsets_;
   llvm::DenseMap<const llvm::GlobalVariable*, uint32_t> localOffsets_;
+  llvm::DenseMap<uint32_t, uint8_t> samplers_;
   Operand privateBase_;
+  // Added to local and private offsets where the first of them could be taken for null.
+  uint32_t bias_;
 };
 
 }  // namespace zeppole::front
