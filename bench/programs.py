@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools import simulated
+from tools.simulated import DARKTABLE
 
-DARKTABLE = Path("/usr/share/darktable/kernels")
 HASHCAT = Path("/usr/share/hashcat/OpenCL")
 
 

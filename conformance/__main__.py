@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from conformance import cts
-from conformance.suites import SUITES, Missing, Test, expected_failures, first_match
+from conformance.suites import SUITES, Missing, Test, expected_failures, first_match, last_line
 from tools import simulated
 
 GOOD = ("pass", "skip")
@@ -59,14 +59,14 @@ def parse_arguments() -> argparse.Namespace:
 def judge(test: Test, run: simulated.Run) -> tuple[str, str]:
     if run.status is None:
         return "timeout", ""
-    if run.stats.get("violations"):
-        return "violation", first_match("zeppole-sim: (?!warning)", run.output)
-    last_line = run.output.strip().rpartition("\n")[2]
+    if run.stats.get("violations") or run.status == simulated.VIOLATION_STATUS:
+        return "violation", (first_match("zeppole-sim: violation", run.output)
+                             or first_match("zeppole-sim: ", run.output))
     if not 0 <= run.status < 128:
-        return "crash", f"status {run.status}: {last_line}"
+        return "crash", f"status {run.status}: {last_line(run.output)}"
     outcome, detail = test.judge(run.output)
     if outcome in GOOD and run.status != 0:
-        return "fail", f"status {run.status}: {last_line}"
+        return "fail", f"status {run.status}: {last_line(run.output)}"
     if outcome == "pass" and test.must_launch and not run.stats.get("launches"):
         return "fail", "it reports a pass, but launched no kernel"
     return outcome, detail

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tools.simulated import PIGLIT, interposed
+from tools.simulated import BUILD, DARKTABLE, PIGLIT, ROOT, interposed
 
 # "pass", "skip" or "fail", and a line of detail.
 Verdict = tuple[str, str]
@@ -132,7 +132,35 @@ def clpeak() -> Iterator[Test]:
                    must_launch=test != "transfer-bandwidth", env=interposed(max_alloc=limit))
 
 
-SUITES = {"piglit": piglit, "clblast": clblast, "clinfo": clinfo, "clpeak": clpeak}
+def last_line(output: str) -> str:
+    return output.strip().rpartition("\n")[2]
+
+
+def judge_by_status(output: str) -> Verdict:
+    """For our own programs, whose exit status can be trusted."""
+    return "pass", last_line(output)
+
+
+def cells() -> Iterator[Test]:
+    """The chosen driver's runtime with each compiler."""
+    program = str(BUILD / "tests/cells_test")
+    yield Test("cells/own-compiler", [program], judge_by_status)
+    for compiler in "zeppolec", "ocloc":
+        yield Test(f"cells/{compiler}", [program], judge_by_status,
+                   env={"CELLS_COMPILER": compiler})
+
+
+def isa() -> Iterator[Test]:
+    """The instruction tables against all that Intel's two compilers make of real kernels."""
+    folders = PIGLIT / "tests/cl/program/execute", PIGLIT / "generated_tests/cl", DARKTABLE
+    command = [str(ROOT / "tools/isa-check/check-with-iga"), str(BUILD / "bin/isa-check"),
+               *(str(path) for folder in folders for path in sorted(folder.rglob("*.cl")))]
+    for name, ocloc in ("debian", "ocloc"), ("current", f"{ROOT}/tools/peers ocloc"):
+        yield Test(f"isa/{name}", command, judge_by_status, must_launch=False, timeout=3600,
+                   env={"OCLOC": ocloc})
+
+
+SUITES = {suite.__name__: suite for suite in (cells, clinfo, clpeak, piglit, clblast, isa)}
 
 
 def expected_failures(suite: str, driver: str) -> dict[str, str]:

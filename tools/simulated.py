@@ -17,6 +17,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+DARKTABLE = Path("/usr/share/darktable/kernels")
+VIOLATION_STATUS = 70
 DRIVERS = ("zeppole", "intel-debian", "intel", "intel-legacy", "rusticl")
 
 

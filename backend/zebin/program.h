@@ -137,7 +137,10 @@ struct ExecutionEnv {
   uint32_t simdSize = 0;
   uint32_t grfCount = 128;
   uint32_t barrierCount = 0;
-  uint32_t slmSize = 0;  // without the local arguments
+  uint32_t slmSize = 0;  // without the local arguments, which lie after it
+  // 0: a local argument's offset counts from the end of `slmSize`, which the code adds itself.
+  // 1: it counts from the start of SLM. NEO 22.43 knows only 0.
+  uint32_t slmAllocationMode = 0;
   Size3 requiredWorkGroupSize{};
   uint32_t requiredSubGroupSize = 0;
   Size3 walkOrder{0, 1, 2};

@@ -88,7 +88,8 @@ void validate(const Kernel& kernel, size_t symbols) {
   require(
       std::ranges::all_of(env.requiredWorkGroupSize, [](uint32_t size) { return size < 1 << 16; }),
       "its work-group size is too large");
-  require(std::ranges::is_permutation(env.walkOrder, Size3{0, 1, 2}), "bad walk order");
+  require(std::ranges::max(env.walkOrder) <= 2, "bad walk order");
+  require(env.slmAllocationMode <= 1, "its way of placing local arguments is not supported");
   require(kernel.args.size() <= kMaxArguments, "it has too many arguments");
   validate(kernel.relocations, kernel.code, symbols);
 

@@ -143,6 +143,7 @@ void keys(const ExecutionEnv&, auto&& key) {
   key("grf_count", &Env::grfCount, Required);
   key("barrier_count", &Env::barrierCount, Optional);
   key("slm_size", &Env::slmSize, Optional);
+  key("slm_alloc_mode", &Env::slmAllocationMode, Optional);
   key("required_work_group_size", &Env::requiredWorkGroupSize, Optional);
   key("required_sub_group_size", &Env::requiredSubGroupSize, Optional);
   key("work_group_walk_order_dimensions", &Env::walkOrder, Optional);

@@ -29,16 +29,16 @@ kernel void values(global int* unusedFirst, global long* out, char c, short s, R
 }
 
 kernel void reduce(global int* sums, global const int* in, local char* tags, local int* partial) {
-  local int bias;
+  local int bias[201];  // so large that counting it twice would pass the end of local memory
   int id = get_local_id(0);
-  if (id == 0) bias = get_group_id(0);
+  if (id == 0) bias[get_local_size(0)] = get_group_id(0);
   tags[id] = id;
   partial[id] = in[get_global_id(0)];
   for (int step = get_local_size(0) / 2; step > 0; step /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (id < step) partial[id] += partial[id + step];
   }
-  if (id == 0) sums[get_group_id(0)] = partial[0] + bias + tags[get_local_size(0) - 1];
+  if (id == 0) sums[get_group_id(0)] = partial[0] + bias[128] + tags[get_local_size(0) - 1];
 }
 
 constant int primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
