@@ -238,8 +238,10 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
   return query(capacity, value, size, [&]() -> Answer {
     const Kernel& kernel = get<Kernel>(handle);
     parameterOf(kernel, index);
-    require(index < kernel.source().args.size(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            "the binary has no argument info");
+    const bool asked = !kernel.program->source || kernel.program->lastBuild()->options.find(
+                                                      "-cl-kernel-arg-info") != std::string::npos;
+    require(asked && index < kernel.source().args.size(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was built without -cl-kernel-arg-info");
     const zebin::ArgInfo& info = kernel.source().args[index];
     switch (name) {
       case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return addressQualifier(info.addressSpace);

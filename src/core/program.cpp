@@ -38,8 +38,9 @@ bool allowsUnevenGroups(std::string_view options) {
   return (has("-cl-std=CL2") || has("-cl-std=CL3")) && !has("-cl-uniform-work-group-size");
 }
 
+// An executable binary serves without a build, as some applications expect.
 void requireExecutable(const Program::Build& build) {
-  require(build.status == CL_BUILD_SUCCESS && build.module, CL_INVALID_PROGRAM_EXECUTABLE,
+  require(build.module && build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_PROGRAM_EXECUTABLE,
           "the program has no built executable");
 }
 
