@@ -117,6 +117,8 @@ void Kernel::decode(Context& context, uint32_t ip) {
     goesOn = !endsPath(*inst);
     offset += encodedSize(*inst);
   }
+  const std::optional<isa::Inst> follower = isa::decode(*context.device, code.subspan(offset));
+  instructions_.back().precedesPadding = !follower || follower->opcode == Opcode::Illegal;
   const std::byte* bytes = fetch(context, ip, offset);
   bytes_.assign(bytes, bytes + offset);
   hash_ = XXH3_64bits(bytes, offset);

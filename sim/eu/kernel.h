@@ -20,6 +20,7 @@ struct Instruction {
   isa::Inst inst;
   uint32_t ip = 0;  // From the instruction heap's base.
   uint64_t id = 0;  // Never used again, so that it can key what is known about the instruction.
+  bool precedesPadding = false;     // Known only for the last one.
   std::optional<DecodedSend> send;  // Unless a descriptor is in a0.
   Op op;                            // Its first sixteen lanes.
 };

@@ -16,6 +16,8 @@ using isa::MessageKind;
 constexpr unsigned kRegisterDwords = kRegisterBytes / 4;
 constexpr unsigned kLongestPayload = 15 + 31;
 
+using Accumulators = std::array<uint32_t, 2 * kRegisterDwords>;
+
 void fence(const Request& request) {
   // Only a fence that answers can be waited for.
   if (!request.message.returns) return;
@@ -29,6 +31,14 @@ void endThread(const Thread& thread) {
     // Mesa leaves this fence out.
     thread.context->warn("eot-fence",
                          "a thread that wrote memory must end with a fence that commits");
+  }
+  // Debian 12's Intel compiler leaves these two out.
+  if (thread.read<Accumulators>(kFloatAccumulatorAt) != Accumulators{}) {
+    thread.context->warn("eot-accumulator",
+                         "the next context can read acc0 and acc1 unless they are cleared");
+  }
+  if (thread.context->current->precedesPadding) {
+    thread.context->warn("eot-follower", "a valid instruction must follow the end of a thread");
   }
   if (thread.member.awaitedBarrier != 0)
     fail("barrier-order", "the last signal was never waited for");

@@ -36,7 +36,9 @@ class Machine : public AddressSpace {
     (W) send.dc0 (16|M0) null r1 r20 0x100 0x020A0400 {$0}
     (W) send.dc0 (8|M0) r126 r0 null 0x0 0x0219E000 {$1}
     (W) sync.nop null {$1.dst}
+    (W) mov (16|M0) acc0.0<1>:f 0.0:f
     (W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT,@1}
+    nop
   )";
 
   explicit Machine(unsigned hostThreads = 1) : units_(device(), hostThreads) {

@@ -104,7 +104,7 @@ TEST(Messages, EveryGroupRunsOnceOnTwoWorkers) {
   ASSERT_FALSE(outcome.violation) << outcome.violation->text();
   EXPECT_EQ(std::ranges::count(machine.data, 3 * 33), 1000);
   EXPECT_EQ(outcome.counters.threads, 9000);
-  EXPECT_EQ(outcome.counters.instructions, 9000 * 12);
+  EXPECT_EQ(outcome.counters.instructions, 9000 * 13);
   EXPECT_EQ(outcome.counters.sends, 9000 * 4);
 }
 

@@ -30,7 +30,9 @@ void withScratch(Machine& machine, bool /*wrong*/) {
 
 const std::string kLoad = "send.dc1 (8|M0) r10 r22 null 0x0 0x02106E01 {$2}\n";
 const std::string kCopy = "(W) mov (8|M0) r30.0<1>:ud r20.0<8;8,1>:ud\n";
-const std::string kEnd = "(W) send.ts (8|M0) null r127 null 0x0 0x02000010 ";
+const std::string kClear = "(W) mov (16|M0) acc0.0<1>:f 0.0:f\n";
+const std::string kLastSend = "(W) send.ts (8|M0) null r127 null 0x0 0x02000010 ";
+const std::string kEnd = kClear + kLastSend + "{EOT,@1}\n nop\n";
 const std::string kBarrier = R"(
   (W) and (8|M0) r15.0<1>:ud r0.2<0;1,0>:ud 0x7F000000:ud
   (W) send.gtwy (1|M0) null r15 null 0x0 0x02000004 {@1,$5}
@@ -100,22 +102,24 @@ const Case kCases[] = {
      after:)"},
   {"runaway", "(W) mov (1|M0) f0.0<1>:uw [[1|0]]:uw\n again: (W&f0.0) jmpi again",
    [](Machine& m, bool) { m.launch.threadInstructionLimit = 1000; }},
-  {"illegal-opcode", kCopy + "[[|" + kEnd + "{EOT,@1}]]", nullptr, true},
-  {"first-instruction", "[[|(W)]] mov (8|M8) r10.0<1>:d 0:d\n" + kEnd + "{EOT,@1}",
+  {"illegal-opcode", kCopy + "[[|" + kEnd + "]]", nullptr, true},
+  {"first-instruction", "[[|(W)]] mov (8|M8) r10.0<1>:d 0:d\n" + kEnd,
    [](Machine& m, bool) { m.launch.rightMask = 0xFF; }, true},
   {"instruction-prefetch", "", [](Machine& m, bool wrong) { m.codePadding = wrong ? 64 : 512; }},
 
-  {"eot-distance", kCopy + kEnd + "{EOT[[|,@1]]}", nullptr, true},
-  {"eot-source", kCopy + "(W) send.ts (8|M0) null r[[30|112]] null 0x0 0x02000010 {EOT,@1}", nullptr, true},
+  {"eot-distance", kClear + kLastSend + "{EOT[[|,@1]]}\n nop", nullptr, true},
+  {"eot-accumulator", "[[" + kCopy + "|" + kClear + "]]" + kLastSend + "{EOT,@1}\n nop", nullptr, true},
+  {"eot-follower", kClear + kLastSend + "{EOT,@1}\n [[|nop]]", nullptr, true},
+  {"eot-source", kClear + "(W) send.ts (8|M0) null r[[30|112]] null 0x0 0x02000010 {EOT,@1}\n nop", nullptr, true},
   {"eot-fence", std::string(Machine::kStart) + R"(
      send.dc1 (8|M0) null r20 r21 0x40 0x02026E01 {$2}
      (W) send.dc0 (8|M0) r10 r0 null 0x0 0x0219E0[[FE|00]] {$3}
      (W) sync.nop null {$3.dst}
-   )" + kEnd + "{EOT,@1}", nullptr, true},
+   )" + kEnd, nullptr, true},
   {"eot-lanes-waiting", kCopy + R"(
      (W) mov (1|M0) f0.0<1>:uw [[1|0]]:uw
      (f0.0) goto (16|M0) late late
-   )" + kEnd + "{EOT,@1}\n late: join (16|M0) end\n end:" + kEnd + "{EOT,@1}", nullptr, true},
+   )" + kEnd + "late: join (16|M0) end\n end:" + kEnd, nullptr, true},
   {"fence-wait", "(W) send.dc0 (8|M0) r10 r0 null 0x0 0x0219E0FE {$3}\n [[|(W) sync.nop null {$3.dst}]]" + kBarrier, twoThreads},
   {"barrier-enable", kBarrier, [](Machine& m, bool wrong) { m.launch.barrierEnable = !wrong; }},
   {"barrier-payload", R"(
