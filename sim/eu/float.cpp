@@ -124,7 +124,7 @@ F32 choose(const Thread& thread, Condition condition, F32 a, F32 b) {
 
 void runSelect(Thread& thread, const Op& op) {
   const bool byPredicate = op.condition == Condition::None;
-  const uint32_t mask = byPredicate ? executingLanes(thread, op) : enabledLanes(thread, op);
+  const uint32_t mask = accessedLanes(thread, op);
   if (mask == 0) return;
   const F32 a = load<F32>(thread, op, 0);
   const F32 b = load<F32>(thread, op, 1);

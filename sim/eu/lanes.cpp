@@ -30,8 +30,7 @@ unsigned checkedOffset(const Thread& thread, const Op& op, const Place& place, u
 }
 
 U32 loadIndirect(const Thread& thread, const Op& op, const Place& place) {
-  const uint32_t mask =
-      op.opcode == isa::Opcode::Sel ? executingLanes(thread, op) : enabledLanes(thread, op);
+  const uint32_t mask = accessedLanes(thread, op);
   U32 value{};
   for (unsigned lane = 0; lane < op.size; ++lane) {
     if ((mask >> lane & 1) != 0) {

@@ -91,6 +91,11 @@ inline uint32_t enabledLanes(const Thread& thread, const Op& op) {
   return op.predicate == isa::Predicate::None ? lanes : lanes & predicateLanes(thread, op);
 }
 
+// The lanes that read and write. The predicate of a `sel` chooses, and disables none.
+inline uint32_t accessedLanes(const Thread& thread, const Op& op) {
+  return op.opcode == isa::Opcode::Sel ? executingLanes(thread, op) : enabledLanes(thread, op);
+}
+
 // The byte of the GRF that a lane of an indirect operand names. Not checked.
 unsigned indirectOffset(const Thread& thread, const Op& op, const Place& place, unsigned lane);
 

@@ -100,9 +100,7 @@ void Pair::executeWithoutLanes(Thread& thread) {
   auto op = block_->ops.begin();
   for (const Instruction& instruction : block_->instructions) {
     context_.current = &instruction;
-    // The predicate of a `sel` chooses, and disables nothing.
-    const bool runs = instruction.inst.noMask && (instruction.inst.opcode == isa::Opcode::Sel ||
-                                                  enabledLanes(thread, instruction.op) != 0);
+    const bool runs = accessedLanes(thread, instruction.op) != 0;
     const Participation idle =
         instruction.inst.noMask ? Participation::WaitOnly : Participation::None;
     scoreboard_.pass(thread, instruction, runs ? Participation::Full : idle);

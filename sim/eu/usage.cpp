@@ -18,13 +18,13 @@ void addFootprint(ByteSet& set, const isa::Footprint& footprint) {
 void addLanes(const Thread& thread, const Instruction& instruction, const isa::Operand& operand,
               const Place& place, ByteSet& registers, AccumulatorTypes& accumulator) {
   const unsigned bytes = isa::sizeOf(operand.type);
-  const uint32_t enabled = enabledLanes(thread, instruction.op);
+  const uint32_t enabled = accessedLanes(thread, instruction.op);
   for (unsigned lane = 0; lane < instruction.inst.execSize; ++lane) {
     if (operand.indirect) {
-      // Stale addresses of disabled lanes name registers that nothing is done with.
-      const bool isStale =
-          place.region.vertical == isa::Region::kPerRow && (enabled >> lane & 1) == 0;
-      if (!isStale) registers.add(indirectOffset(thread, instruction.op, place, lane), bytes);
+      // Disabled lanes may name any register, and nothing is done with it.
+      if (lane >= kOpLanes || (enabled >> lane & 1) != 0) {
+        registers.add(indirectOffset(thread, instruction.op, place, lane), bytes);
+      }
       continue;
     }
     const unsigned offset =
@@ -151,7 +151,7 @@ uint64_t variantOf(const Thread& thread, const Instruction& instruction) {
     if (place.layout != Layout::Indirect) return;
     const bool perRow = place.region.vertical == isa::Region::kPerRow;
     const unsigned rows = perRow ? inst.execSize / place.region.width : 1;
-    if (perRow) variant += enabledLanes(thread, instruction.op);
+    variant += accessedLanes(thread, instruction.op);
     variant = XXH3_64bits_withSeed(&thread.registers[place.offset], 2 * rows, variant);
   };
   mix(instruction.op.dst);

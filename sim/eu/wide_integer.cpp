@@ -123,8 +123,7 @@ I64 compute(const Thread& thread, const Op& op) {
 }  // namespace
 
 void runWideInteger(Thread& thread, const Op& op) {
-  const bool selects = op.opcode == Opcode::Sel && op.condition == isa::Condition::None;
-  const uint32_t mask = selects ? executingLanes(thread, op) : enabledLanes(thread, op);
+  const uint32_t mask = accessedLanes(thread, op);
   if (mask == 0) return;
   I64 result = compute(thread, op);
 

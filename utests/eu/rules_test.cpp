@@ -58,6 +58,8 @@ const Case kCases[] = {
   {"distance-raw", "mov (8|M0) r10.0<1>:d 1:d\n" + repeat(kCopy, 9) + "[[|" + kCopy + "]] mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d"},
   {"distance-raw", "mov (8|M0) r11.0<1>:d 1:d\n" + kLoad + "mov (8|M0) r12.0<1>:d r11.0<8;8,1>:d {@[[2|1]]}"},
   {"distance-raw", "(W) mov (1|M0) a0.0<1>:uw [[320|352]]:uw\n mov (8|M0) r10.0<1>:d 1:d\n mov (8|M0) r12.0<1>:d r[a0.0]<8;8,1>:d"},
+  {"distance-raw", "(W) mov (1|M0) a0.0<1>:uw 320:uw\n (W) mov (1|M0) f0.0<1>:uw [[2|1]]:uw\n"
+                   "(f0.0) mov (8|M0) r[a0.0]<1>:d 1:d\n mov (8|M0) r12.0<1>:d r10.1<0;1,0>:d"},
   {"distance-waw", "mov (8|M0) r10.0<1>:d 1:d\n math.inv (8|M0) r10.0<1>:f r20.0<8;8,1>:f {[[|@1,]]$2}"},
   {"distance-war", "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d\n [[|(W) sync.nop null {@1}\n]]" + kLoad},
   {"token-raw", kLoad + "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d {$2.[[src|dst]]}"},
