@@ -123,7 +123,10 @@ void Pair::keepTime() {
 bool Pair::passBarrier() {
   context_.current = &lastInstruction();
   const auto waits = [&](const Thread& thread) {
-    return thread.live != 0 || (noMaskLeaks_ && context_.current->inst.noMask);
+    const Op& op = context_.current->op;
+    if (op.predicate != isa::Predicate::None && (predicateLanes(thread, op) & op.lanes) == 0)
+      return false;
+    return thread.live != 0 || (noMaskLeaks_ && op.forced != 0);
   };
   for (const Thread& thread : threads_) {
     if (waits(thread) && !thread.group->isReleased(thread.member)) return false;

@@ -128,7 +128,7 @@ const Case kCases[] = {
      (W) and (8|M0) r15.0<1>:ud r0.2<0;1,0>:ud [[0x8F000000|0x7F000000]]:ud
      (W) send.gtwy (1|M0) null r15 null 0x0 0x02000004 {@1,$5}
      (W) sync.bar null)", twoThreads},
-  {"barrier-order", "[[(W) sync.bar null|]]", twoThreads},
+  {"barrier-order", "(W) mov (1|M0) f0.0<1>:uw [[1|0]]:uw\n (W&f0.0.any16h) sync.bar (16|M0) null", twoThreads},
   {"barrier-deadlock", "(W) cmp (16|M0) (lt)f0.0 null<1>:d r1.0<0;1,0>:d [[2|4]]:d\n (~f0.0) goto (16|M0) skip skip" +
                        kBarrier + "skip: join (16|M0) after\n after:", fourThreads},
   {"barrier-fence", R"(
