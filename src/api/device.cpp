@@ -183,6 +183,21 @@ cl_device_atomic_capabilities atomicCapabilities() {
          ifOffered<Bits>("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
 }
 
+// The queries of cl_ext_float_atomics, which Debian's headers do not have yet.
+enum : cl_device_info { kSingleAtomics = 0x4231, kDoubleAtomics, kHalfAtomics };
+
+cl_bitfield floatAtomicCapabilities(const std::string& type) {
+  const std::array<std::string, 3> operations = {"load_store", "add", "min_max"};
+  const std::string global = "__opencl_c_ext_" + type + "_global_atomic_";
+  const std::string local = "__opencl_c_ext_" + type + "_local_atomic_";
+  cl_bitfield bits = 0;
+  for (size_t i = 0; i < operations.size(); ++i) {
+    bits |= ifOffered<cl_bitfield>(global + operations[i], 1 << i) |
+            ifOffered<cl_bitfield>(local + operations[i], 1 << (16 + i));
+  }
+  return bits;
+}
+
 MaybeAnswer language(Device& /*device*/, cl_device_info name) {
   const auto version = [](int major, int minor) {
     return core::nameVersion("OpenCL C", CL_MAKE_VERSION(major, minor, 0));
@@ -216,6 +231,9 @@ MaybeAnswer language(Device& /*device*/, cl_device_info name) {
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
       return atomicCapabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
              CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM;
+    case kSingleAtomics: return floatAtomicCapabilities("fp32");
+    case kDoubleAtomics: return floatAtomicCapabilities("fp64");
+    case kHalfAtomics: return floatAtomicCapabilities("fp16");
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
       return Answer::boolean(offers("__opencl_c_generic_address_space"));
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:

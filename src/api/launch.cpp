@@ -57,7 +57,7 @@ gpu::Size3 groupSizeOf(const Kernel& kernel, const gpu::Range& range, const size
 }
 
 void enqueue(const core::Command& command, Kernel& kernel, gpu::Range range, const size_t* local) {
-  require(kernel.hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
+  require(kernel.hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is unset or released");
   if (isEmpty(range)) return command.queue.scheduler().enqueue(command);
   range.local = groupSizeOf(kernel, range, local);
   require(kernel.localBytes() <= kernel.context().device.gpu.model.slmBytes, CL_OUT_OF_RESOURCES,
@@ -93,7 +93,7 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queueHandle, cl_ker
                                             const size_t* global, size_t* suggested) {
   return call([&] {
     const Kernel& kernel = kernelFor(get<Queue>(queueHandle), handle);
-    require(kernel.hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is not set");
+    require(kernel.hasAllArguments(), CL_INVALID_KERNEL_ARGS, "an argument is unset or released");
     const gpu::Range range = rangeOf(dimensions, offset, global);
     require(!isEmpty(range), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     require(suggested != nullptr, CL_INVALID_VALUE, "no room for a result");

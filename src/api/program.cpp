@@ -39,10 +39,10 @@ std::string kernelNames(const gpu::Module& module) {
 }
 
 // The application passes an array of pointers, which stays as it is.
-Answer writeBinary(const Program& program, size_t capacity, void* value) {
+Answer writeBinary(Program& program, size_t capacity, void* value) {
   unsigned char* target = nullptr;
   if (value && capacity >= sizeof target) target = *static_cast<unsigned char**>(value);
-  if (target) std::ranges::copy(program.lastBuild()->exportBinary(), target);
+  if (target) std::ranges::copy(program.exportBinary(), target);
   return target;
 }
 
@@ -165,7 +165,7 @@ cl_program clLinkProgram(cl_context handle, cl_uint count, const cl_device_id* d
 cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t capacity, void* value,
                         size_t* size) {
   return query(capacity, value, size, [&]() -> Answer {
-    const Program& program = get<Program>(handle);
+    Program& program = get<Program>(handle);
     switch (name) {
       case CL_PROGRAM_REFERENCE_COUNT: return program.retainCount();
       case CL_PROGRAM_CONTEXT: return cl_context{program.context.get()};
@@ -173,7 +173,7 @@ cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t capacity
       case CL_PROGRAM_DEVICES: return cl_device_id{&program.context->device};
       case CL_PROGRAM_SOURCE: return program.source.value_or("");
       case CL_PROGRAM_IL: return protocol::Bytes{};
-      case CL_PROGRAM_BINARY_SIZES: return program.lastBuild()->exportBinary().size();
+      case CL_PROGRAM_BINARY_SIZES: return program.exportBinary().size();
       case CL_PROGRAM_BINARIES: return writeBinary(program, capacity, value);
       case CL_PROGRAM_NUM_KERNELS: return program.executable()->kernels().size();
       case CL_PROGRAM_KERNEL_NAMES: return kernelNames(*program.executable());

@@ -36,17 +36,21 @@ Kernel::Kernel(Program& owner, std::string_view name)
     : program(owner),
       attachment_(owner),
       arguments_(owner.context->device.gpu, find(*attachment_.build->module, name)),
-      values_(code().parameters.size()),
-      unset_(values_.size()) {}
+      values_(code().parameters.size()) {}
 
 Ref<Kernel> Kernel::clone() const {
   const Ref<Kernel> copy = make<Kernel>(*program, source().name);
   copy->arguments_ = arguments_;
   copy->values_ = values_;
-  copy->unset_ = unset_;
   copy->large_ = large_;
   copy->indirect_ = indirect_;
   return copy;
+}
+
+bool Kernel::hasAllArguments() const {
+  return std::ranges::all_of(values_, [](const Value& value) {
+    return value.isSet && (!value.memory || !value.memoryLifetime.expired());
+  });
 }
 
 gpu::Size3 Kernel::requiredGroupSize() const {
@@ -66,6 +70,7 @@ void Kernel::setValue(size_t index, std::span<const std::byte> value) {
 
 void Kernel::setMemory(size_t index, Memory* memory) {
   values_[index].memory = memory;
+  if (memory) values_[index].memoryLifetime = memory->lifetime;
   values_[index].shared = nullptr;
   values_[index].number = 0;
   commit(index);
@@ -124,7 +129,7 @@ void Kernel::apply(size_t index, gpu::Arguments& arguments) const {
 void Kernel::commit(size_t index) {
   apply(index, arguments_);
   Value& value = values_[index];
-  if (!std::exchange(value.isSet, true)) --unset_;
+  value.isSet = true;
   if (code().parameters[index].kind != gpu::ParameterKind::Buffer) return;
   const bool isLarge = !code().env().has4GbBuffers && gpu::needsLargeBufferCode(value.view());
   large_ = large_ + isLarge - std::exchange(value.isLarge, isLarge);

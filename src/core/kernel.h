@@ -17,7 +17,8 @@ class Kernel final : public _cl_kernel, public Counted {
   Context& context() const { return *program->context; }
   uint64_t localBytes() const { return arguments_.localBytes(); }
   bool allowsUnevenGroups() const { return attachment_.build->allowsUnevenGroups; }
-  bool hasAllArguments() const { return unset_ == 0; }
+  // False if one was never set, or is a memory object that has since been released.
+  bool hasAllArguments() const;
 
   // All zero if the kernel requires none.
   gpu::Size3 requiredGroupSize() const;
@@ -47,6 +48,7 @@ class Kernel final : public _cl_kernel, public Counted {
     bool isSet = false;
     std::vector<std::byte> bytes;
     Memory* memory = nullptr;
+    std::weak_ptr<char> memoryLifetime;
     std::shared_ptr<gpu::Allocation> shared;
     uint64_t number = 0;  // an offset into `shared`, or a local size
     gpu::SamplerMode sampler{};
@@ -63,7 +65,7 @@ class Kernel final : public _cl_kernel, public Counted {
   Attachment attachment_;
   gpu::Arguments arguments_;
   std::vector<Value> values_;
-  size_t unset_;
+
   size_t large_ = 0;
   std::vector<std::shared_ptr<gpu::Allocation>> indirect_;
 };

@@ -81,6 +81,8 @@ class Memory final : public _cl_mem, public Counted {
   std::vector<cl_mem_properties> properties;
 
   DestructorCallbacks<cl_mem> destructorCallbacks;
+  // Lets a kernel see that its argument is gone, without keeping it.
+  const std::shared_ptr<char> lifetime = std::make_shared<char>();
 
  private:
   Memory(Context& owner, cl_mem_object_type objectType, cl_mem_flags memoryFlags, size_t bytes)

@@ -1,7 +1,6 @@
 #include "src/core/program.h"
 
-#include <bit>
-
+#include "src/core/binary.h"
 #include "src/core/compiler.h"
 #include "src/core/queue.h"
 
@@ -11,26 +10,7 @@ namespace {
 using protocol::Action;
 using protocol::BinaryKind;
 
-// An executable is a plain Zebin. An object or a library is this, its kind, a checksum, and then
-// what the compiler made.
-constexpr std::string_view kObjectMagic = "Zeppole object\n";
-constexpr size_t kObjectHeaderSize = kObjectMagic.size() + 1 + sizeof(uint64_t);
-
 constexpr std::string_view kLargeBufferOption = " -cl-intel-greater-than-4GB-buffer-required";
-
-std::string_view asText(std::span<const uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-protocol::Bytes wrapObject(BinaryKind kind, std::span<const uint8_t> object) {
-  protocol::Bytes wrapped(kObjectMagic.begin(), kObjectMagic.end());
-  wrapped.push_back(static_cast<uint8_t>(kind));
-  const auto checksum =
-      std::bit_cast<std::array<uint8_t, 8>>(protocol::hashContents(asText(object)));
-  wrapped.insert(wrapped.end(), checksum.begin(), checksum.end());
-  wrapped.insert(wrapped.end(), object.begin(), object.end());
-  return wrapped;
-}
 
 // OpenCL C 1.x promises uniform groups, and a compiler may rely on it.
 bool allowsUnevenGroups(std::string_view options) {
@@ -46,11 +26,6 @@ void requireExecutable(const Program::Build& build) {
 
 }  // namespace
 
-protocol::Bytes Program::Build::exportBinary() const {
-  const bool isObject = kind == BinaryKind::Object || kind == BinaryKind::Library;
-  return isObject ? wrapObject(kind, binary) : binary;
-}
-
 Ref<Program> Program::fromSource(Context& context, std::string source) {
   return new Program(context, std::move(source));
 }
@@ -61,21 +36,49 @@ Ref<Program> Program::forLinking(Context& context) {
   return program;
 }
 
-Ref<Program> Program::fromBinary(Context& context, std::span<const uint8_t> binary) {
+Ref<Program> Program::fromBinary(Context& context, std::span<const uint8_t> bytes) {
   const Ref<Program> program = new Program(context, std::nullopt);
+  auto [zebin, recipe] = Binary::unpack(bytes);
   Build build;
-  if (asText(binary).starts_with(kObjectMagic) && binary.size() > kObjectHeaderSize) {
-    build.kind = static_cast<BinaryKind>(binary[kObjectMagic.size()]);
-    build.binary.assign(binary.begin() + kObjectHeaderSize, binary.end());
-    require(std::ranges::equal(build.exportBinary(), binary), CL_INVALID_BINARY,
-            "the object is damaged");
+  if (zebin.empty() && recipe && recipe->inputs.size() == 1) {
+    require(recipe->device == context.device.gpu.model.name, CL_INVALID_BINARY,
+            "the object is for another GPU");
+    build.kind = recipe->action == Action::Link ? BinaryKind::Library : BinaryKind::Object;
+    build.binary = std::move(recipe->inputs[0]);
   } else {
     build.kind = BinaryKind::Executable;
-    build.binary.assign(binary.begin(), binary.end());
-    build.module = program->load(binary);
+    build.binary.assign(zebin.begin(), zebin.end());
+    build.module = program->load(zebin);
+    program->recipe_ = std::move(recipe);
   }
   program->build_ = std::make_shared<Build>(std::move(build));
   return program;
+}
+
+protocol::Bytes Program::exportBinary() {
+  const std::lock_guard lock(mutex_);
+  if (build_->kind == BinaryKind::None) return {};
+  if (build_->kind != BinaryKind::Executable) {
+    return Binary{.recipe = Binary::Recipe{.action = build_->kind == BinaryKind::Library
+                                                         ? Action::Link
+                                                         : Action::Compile,
+                                           .device = std::string(context->device.gpu.model.name),
+                                           .inputs = {build_->binary}}}
+        .pack();
+  }
+  // The source stays out of the binary; an object takes its place.
+  if (recipe_ && recipe_->inputs.empty()) {
+    protocol::Request request = *recipe_;
+    request.action = Action::Compile;
+    protocol::Reply reply = core::compile(std::move(request));
+    if (reply.status == protocol::Status::Success) {
+      recipe_->source.clear();
+      recipe_->inputs = {std::move(reply.binary)};
+    } else {
+      recipe_.reset();
+    }
+  }
+  return Binary{build_->binary, recipe_}.pack();
 }
 
 std::shared_ptr<const gpu::Module> Program::load(std::span<const uint8_t> binary,
@@ -136,7 +139,7 @@ cl_int Program::run(protocol::Request request, cl_int badOptions, cl_int failure
   lock.lock();
   build_ = result;
   largeBufferModule_ = nullptr;
-  if (needsCompiler) request_ = std::move(request);
+  if (needsCompiler) recipe_ = std::move(request);
   return outcome;
 }
 
@@ -183,9 +186,9 @@ void Program::detachKernel() {
 std::shared_ptr<const gpu::Module> Program::largeBufferModule() {
   const std::lock_guard lock(mutex_);
   if (largeBufferModule_) return largeBufferModule_;
-  require(request_.has_value(), CL_OUT_OF_RESOURCES,
+  require(recipe_.has_value(), CL_OUT_OF_RESOURCES,
           "the program's binary was not built for buffers above 4 GiB");
-  protocol::Request request = *request_;
+  protocol::Request request = *recipe_;
   request.options += kLargeBufferOption;
   const protocol::Reply reply = core::compile(std::move(request));
   require(reply.status == protocol::Status::Success, CL_OUT_OF_RESOURCES,

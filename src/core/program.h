@@ -16,20 +16,20 @@ class Program final : public _cl_program, public Counted {
     protocol::Bytes binary;
     std::shared_ptr<const gpu::Module> module;  // once an executable is built
     bool allowsUnevenGroups = false;
-
-    // The form that clCreateProgramWithBinary takes.
-    protocol::Bytes exportBinary() const;
   };
 
   static Ref<Program> fromSource(Context& context, std::string source);
   // Throws CL_INVALID_BINARY for what could not be run or linked.
-  static Ref<Program> fromBinary(Context& context, std::span<const uint8_t> binary);
+  static Ref<Program> fromBinary(Context& context, std::span<const uint8_t> bytes);
   static Ref<Program> forLinking(Context& context);
 
   // These give CL_SUCCESS or the error of a build that took place; the log tells more.
   cl_int build(const std::string& options);
   cl_int compile(const std::string& options, std::vector<protocol::Header> headers);
   cl_int link(const std::string& options, std::vector<protocol::Bytes> inputs);
+
+  // The form that fromBinary takes.
+  protocol::Bytes exportBinary();
 
   std::shared_ptr<const Build> lastBuild() const;
   // Throws CL_INVALID_PROGRAM_EXECUTABLE.
@@ -59,7 +59,7 @@ class Program final : public _cl_program, public Counted {
   size_t kernelCount_ = 0;
   bool linked_ = false;
 
-  std::optional<protocol::Request> request_;  // the one that made the executable, if one did
+  std::optional<protocol::Request> recipe_;  // makes the executable again
   std::shared_ptr<const gpu::Module> largeBufferModule_;
 };
 

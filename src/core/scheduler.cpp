@@ -356,7 +356,7 @@ void Scheduler::afterUse(const gpu::Allocation& allocation, std::function<void()
   const Ref<Event> event = make<Event>(context_, nullptr, CL_COMMAND_MARKER, false);
   event->hostWork_ = std::move(work);
   Lock lock(*this);
-  event->serial_ = allocation.usage.batch;
+  event->serial_ = allocation.lastBatch;
   joinLine(*event);
   if (event->serial_ > stream_.submitted()) stream_.flush();
   advance(lock);

@@ -38,7 +38,7 @@ class Turn {
   // Whether something that the command depends on has yet to run.
   bool mustWait() const { return serial_ > stream_.completed(); }
   bool isInUse(const gpu::Allocation& allocation) const {
-    return allocation.usage.batch > stream_.completed();
+    return allocation.lastBatch > stream_.completed();
   }
 
  private:

@@ -57,7 +57,7 @@ void Arguments::setBuffer(size_t index, View view, bool writable, uint64_t into)
 
   Slot& slot = slots_[index];
   slot.allocation = view.allocation;
-  slot.writes = writable && parameter.writes;
+  slot.writes = parameter.writes;
   slot.cached = !writable || !view.allocation || !view.allocation->sharesCacheLines;
   if (parameter.surface >= 0) {
     slot.surface =

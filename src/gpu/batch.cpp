@@ -9,7 +9,7 @@ void Batch::list(Allocation& allocation) {
     objects_.push_back(pages->object());
     pages->listedIn = serial_;
   }
-  allocation.usage.batch = serial_;
+  allocation.lastBatch = serial_;
 }
 
 void Batch::submit(drm::Context& context) {

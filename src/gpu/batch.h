@@ -53,7 +53,7 @@ class Batch {
 
   // Lists the allocation for the kernel driver, and keeps it until the batch has run.
   void use(Allocation& allocation) {
-    if (allocation.usage.batch != serial_) list(allocation);
+    if (allocation.lastBatch != serial_) list(allocation);
   }
 
   // The GPU's last act in a batch is to write the serial to its start.

@@ -12,6 +12,9 @@ constexpr uint32_t kMaxPayloadBytes = 10 << 10;
 constexpr uint32_t kUrbEntries = 3;
 constexpr uint32_t kUrbUnit = 32;
 
+constexpr uint32_t kNonCoherent = 2;
+constexpr uint32_t kCoherencyBits = 3 << 3;
+
 constexpr uint32_t kWindowPages = (kWindowSize - 1) / kPageSize;
 constexpr uint32_t kDescriptorBytes = cmd::InterfaceDescriptor::kDwords * 4;
 
@@ -109,9 +112,11 @@ void Encoder::setUpPipeline(Batch& batch) const {
   // A scratch pointer of zero would mean that there is none, so the heap starts a page early.
   const uint64_t scratchOffset = scratch_ ? kPageSize : 0;
 
-  // Wa_1607854226: base addresses may not latch while the GPGPU pipeline is selected.
+  // Wa_1607854226: this state may not latch while the GPGPU pipeline is selected.
   selectPipeline(batch, cmd::Pipeline::Render3d);
   stall(batch);
+  // Stalls flush what the CPU must see, so single accesses need not snoop its caches.
+  batch.emit(cmd::StateComputeMode{.forceNonCoherent = kNonCoherent, .modifyMask = kCoherencyBits});
   batch.emit(cmd::StateBaseAddress{
       .general = heap(scratch_ ? scratch_->address - scratchOffset : 0, kWindowPages),
       .surface = own,

@@ -116,7 +116,14 @@ Heap::Block Heap::takeLarge(uint64_t size) {
   });
   std::shared_ptr<Pages> pages;
   if (found == spare_.end()) {
-    pages = std::make_shared<Pages>(context_, size);
+    try {
+      pages = std::make_shared<Pages>(context_, size);
+    } catch (const std::system_error&) {
+      if (spare_.empty()) throw;
+      spare_.clear();
+      spareBytes_ = 0;
+      return takeLarge(size);
+    }
   } else {
     pages = std::move(*found);
     spare_.erase(found);

@@ -19,6 +19,11 @@ constexpr uint64_t kAllocationAlignment = 128;
 // allocation crosses a multiple of this unless it is larger.
 constexpr uint64_t kWindowSize = 1ULL << 32;
 
+// Between which of the stream's stalls some memory was last used, and last written.
+struct Epochs {
+  uint64_t used = 0, written = 0;
+};
+
 // One object of the kernel driver.
 class Pages {
  public:
@@ -32,18 +37,13 @@ class Pages {
   std::byte* cpu() const { return cpu_; }
 
   uint64_t listedIn = 0;  // the last batch that names it
+  Epochs epochs;
 
  private:
   drm::Context& context_;
   drm::Object object_;
   std::byte* cpu_;
   bool ownsAddresses_ = true;
-};
-
-// How the stream has used an allocation: in which batches, and between which stalls.
-struct Usage {
-  uint64_t batch = 0;
-  uint64_t epoch = 0, writeEpoch = 0;
 };
 
 class Heap;
@@ -57,7 +57,7 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   uint64_t address = 0;
   std::byte* cpu = nullptr;
   uint64_t size;
-  Usage usage;
+  uint64_t lastBatch = 0;
   // Host memory may share a cache line with data that the CPU changes meanwhile. The GPU's L3
   // would write the whole line back, so it must not hold such memory while it is writable.
   bool sharesCacheLines = false;
@@ -66,9 +66,16 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
     return block_ ? std::span(&block_, 1) : std::span(imported_);
   }
 
+  // Imports may overlap, so their use is recorded in the pages that they share.
+  void forEachEpochs(auto visit) {
+    if (block_) return visit(epochs_);
+    for (const auto& pages : imported_) visit(pages->epochs);
+  }
+
  private:
   friend class Heap;
   Heap& heap_;
+  Epochs epochs_;
   std::shared_ptr<Pages> block_;
   std::vector<std::shared_ptr<Pages>> imported_;
 };

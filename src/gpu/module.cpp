@@ -194,11 +194,16 @@ Module::Module(const Gpu& gpu, Heap& codeHeap, Heap& dataHeap, zebin::Program pr
                const Module* original)
     : program_(std::move(program)), kernels_(describeAll(gpu, program_)) {
   const std::array data = {&program_.constants, &program_.globals, &program_.strings};
+  const bool sharesVariables = original && program_.globals.size() != 0;
+  if (sharesVariables && (original->program_.globals != program_.globals ||
+                          original->program_.constants != program_.constants)) {
+    throw std::runtime_error("two builds of one program lay out their variables differently");
+  }
   std::array<bool, data.size()> fresh{};
   for (size_t i = 0; i < data.size(); ++i) {
     if (data[i]->size() == 0) continue;
     if (data[i]->size() >= kWindowSize) throw Unsupported("the program's variables are too large");
-    fresh[i] = !original || data[i] != &program_.globals || original->program_.globals != *data[i];
+    fresh[i] = !sharesVariables || data[i] == &program_.strings;
     // A last zero ends every string.
     segments_[i] =
         fresh[i] ? upload(dataHeap, data[i]->bytes, data[i]->zeroFill + 1) : original->segments_[i];

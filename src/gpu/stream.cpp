@@ -11,6 +11,12 @@ using namespace std::chrono_literals;
 
 constexpr size_t kMaxBatchesInFlight = 32;
 constexpr uint32_t kMaxLaunchLimit = 512;
+
+// An event ends only with its batch, and i915 gives a batch 20 seconds. So a batch that has this
+// many work-items takes few launches.
+constexpr uint64_t kHeavyItems = 1 << 22;
+constexpr uint32_t kHeavyLaunchLimit = 16;
+
 constexpr uint32_t kSmallestScratch = 1024;
 
 // An interrupt takes tens of microseconds to wake a thread, so short work is polled for.
@@ -78,32 +84,38 @@ void Stream::launch(const Launch& launch) {
     if (std::exchange(first, false)) order(launch);
     forEachUse(launch, [&](Allocation& allocation, bool writes) {
       batch.use(allocation);
-      allocation.usage.epoch = epoch_;
-      if (writes) allocation.usage.writeEpoch = epoch_;
+      allocation.forEachEpochs([&](Epochs& epochs) {
+        epochs.used = epoch_;
+        if (writes) epochs.written = epoch_;
+      });
     });
     batch.use(*kernel.code);
     if (scratch) batch.use(*scratch);
     encoder_.walk(batch, launch, walk, scratch);
   }
   ++launches_;
+  items_ += std::min(volume(launch.range.global), kHeavyItems);
 }
 
 // Walkers overlap unless something stops them, and the sampler's cache does not see stores.
 void Stream::order(const Launch& launch) {
   bool conflicts = false;
-  forEachUse(launch, [&](const Allocation& allocation, bool writes) {
-    conflicts |= (writes ? allocation.usage.epoch : allocation.usage.writeEpoch) == epoch_;
+  forEachUse(launch, [&](Allocation& allocation, bool writes) {
+    allocation.forEachEpochs([&](const Epochs& epochs) {
+      conflicts |= (writes ? epochs.used : epochs.written) == epoch_;
+    });
   });
   if (conflicts) stall();
 
   const std::span<const Arguments::Slot> slots = launch.arguments.slots();
   const std::vector<Parameter>& parameters = launch.arguments.kernel().parameters;
   for (size_t i = 0; i < slots.size(); ++i) {
-    if (parameters[i].kind == ParameterKind::Image && slots[i].allocation &&
-        slots[i].allocation->usage.writeEpoch >= samplerEpoch_) {
+    if (parameters[i].kind != ParameterKind::Image || !slots[i].allocation) continue;
+    slots[i].allocation->forEachEpochs([&](const Epochs& epochs) {
+      if (epochs.written < samplerEpoch_) return;
       Encoder::invalidateSampler(*open_);
       samplerEpoch_ = epoch_;
-    }
+    });
   }
 }
 
@@ -152,6 +164,7 @@ void Stream::openBatch() {
   open_->begin(++written_);
   encoder_.begin();
   launches_ = 0;
+  items_ = 0;
 }
 
 void Stream::submit() noexcept {
@@ -177,7 +190,8 @@ void Stream::flush() noexcept {
 
 // An early first submission starts the GPU; from then on, fewer and larger ones cost less.
 void Stream::flushIfFull() noexcept {
-  if (!open_ || launches_ < launchLimit_) return;
+  const bool heavy = items_ >= kHeavyItems && launches_ >= kHeavyLaunchLimit;
+  if (!open_ || (launches_ < launchLimit_ && !heavy)) return;
   submit();
   launchLimit_ = std::min(2 * launchLimit_, kMaxLaunchLimit);
 }

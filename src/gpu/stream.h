@@ -65,6 +65,7 @@ class Stream {
 
   static constexpr uint32_t kFirstLaunchLimit = 64;
   uint32_t launches_ = 0;
+  uint64_t items_ = 0;
   uint32_t launchLimit_ = kFirstLaunchLimit;
 
   uint64_t epoch_ = 1;         // counts stalls

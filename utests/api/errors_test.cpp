@@ -155,6 +155,8 @@ TEST_F(KernelErrors, Ranges) {
   EXPECT_EQ(launch({2}, {}, UINT32_MAX), CL_INVALID_GLOBAL_OFFSET);
   check(clSetKernelArg(kernel, 1, SIZE_MAX, nullptr));
   EXPECT_EQ(launch({1}), CL_OUT_OF_RESOURCES);
+  buffer = nullptr;
+  EXPECT_EQ(launch({1}), CL_INVALID_KERNEL_ARGS);
 }
 
 }  // namespace

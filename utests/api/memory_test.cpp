@@ -145,6 +145,19 @@ TEST(Memory, NeighbouringHostPointersAreUsedInPlace) {
   check(clEnqueueUnmapMemObject(gpu().queue, buffers[1], mapped, 0, nullptr, nullptr));
 }
 
+TEST(Memory, LaunchesOnOverlappingHostPointersStayInOrder) {
+  std::vector<int> host(4096);
+  const Kernel add = sharedKernel("add");
+  std::vector<Memory> buffers;
+  for (const size_t count : {4096, 2000, 3000}) {
+    buffers.push_back(newBuffer(CL_MEM_USE_HOST_PTR, count * 4, host.data()));
+    setArguments(add, buffers.back(), 1);
+    enqueue(gpu().queue, add, count);
+  }
+  check(clFinish(gpu().queue));
+  EXPECT_EQ((std::array{host[0], host[2500], host[4095]}), (std::array{3, 2, 1}));
+}
+
 TEST(Memory, AReadOnlyHostPointerWorks) {
   static constexpr std::array<int, 4> kConstants = {4, 3, 2, 1};
   const Memory source =
@@ -245,10 +258,18 @@ TEST(Memory, ABufferAboveFourGibibytesNeedsNoOption) {
     GTEST_SKIP() << "this machine has too little memory";
   }
   const Memory buffer = newBuffer(0, kSize);
-  run("kernel void k(global int* p) { p[get_global_id(0) << 30] = get_global_id(0) + 11; }",
-      {{2}, {2}}, buffer);
-  EXPECT_EQ(readInt(gpu().queue, buffer, 0), 11);
-  EXPECT_EQ(readInt(gpu().queue, buffer, size_t{1} << 30), 12);
+  const Program fromSource = build(R"(
+    global int calls;
+    kernel void count(global int* p) { *p = ++calls; }
+    kernel void spread(global int* p) { p[get_global_id(0) << 30] = 10 * calls + get_global_id(0); })",
+                                   "-cl-std=CL2.0");
+  const Program fromBinary = buildBinary(binaryOf(fromSource));
+  for (const auto& [program, calls] : {std::pair{&fromSource, 1}, {&fromBinary, 2}}) {
+    for (int i = 0; i < calls; ++i) run(makeKernel(*program, "count"), {1}, std::vector{0});
+    run(makeKernel(*program, "spread"), {{2}, {2}}, buffer);
+    EXPECT_EQ(readInt(gpu().queue, buffer, 0), 10 * calls);
+    EXPECT_EQ(readInt(gpu().queue, buffer, size_t{1} << 30), 10 * calls + 1);
+  }
 }
 
 }  // namespace

@@ -66,7 +66,8 @@ TEST(Programs, ASourceErrorGivesClangsLog) {
 TEST(Programs, BinariesLoadUnlessTheyCannotRun) {
   const std::vector<uint8_t> binary = binaryOf(build(storing("8")));
   EXPECT_EQ(resultOf(buildBinary(binary)), 8);
-  EXPECT_EQ(loadCode(std::span(binary).first(binary.size() / 2)), CL_INVALID_BINARY);
+  EXPECT_TRUE(std::ranges::search(binary, storing("8")).empty());
+  EXPECT_EQ(loadCode(std::span(binary).first(200)), CL_INVALID_BINARY);
 
   std::vector<uint8_t> wide = binary;
   const std::string_view field = "grf_count: 128";
@@ -76,7 +77,7 @@ TEST(Programs, BinariesLoadUnlessTheyCannotRun) {
   EXPECT_EQ(loadCode(wide), CL_INVALID_BINARY);
 
   std::vector<uint8_t> object = binaryOf(compiled(storing("8")));
-  object.back() ^= 1;
+  object[object.size() / 2] ^= 1;
   EXPECT_EQ(loadCode(object), CL_INVALID_BINARY);
 }
 

@@ -1,4 +1,5 @@
 // What the driver asks of the kernel driver, and how it takes a refusal.
+#include <CL/cl_ext.h>
 #include <i915_drm.h>
 
 #include <algorithm>
@@ -87,6 +88,33 @@ TEST(Allocations, SmallBuffersShareAndReuseObjects) {
     for (Memory& buffer : buffers) buffer = newBuffer(0, 256, nullptr, context);
   }
   EXPECT_LE(calls, 2);
+}
+
+TEST(Priorities, TheContextTakesTheHighestOfItsQueues) {
+  const Context context = newContext();
+  std::vector<int64_t> levels;
+  const IoctlHook hook([&](unsigned long request, void* argument) {
+    if (request != DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM) return 0;
+    levels.push_back(static_cast<drm_i915_gem_context_param*>(argument)->value);
+    return IoctlHook::kSwallow;
+  });
+  const std::array<cl_queue_properties, 3> low = {CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_LOW_KHR};
+  const Queue background =
+      create(clCreateCommandQueueWithProperties, context, gpu().device, low.data());
+  newQueue(0, context);
+  EXPECT_EQ(levels, (std::vector<int64_t>{-511, 0, -511}));
+}
+
+TEST(Faults, AnUnusableGpuIsNoDevice) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which has not yet looked
+  const auto look = [] {
+    const IoctlHook hook([](unsigned long, void*) { return EACCES; });
+    cl_platform_id platform = nullptr;
+    cl_uint count = 0;
+    check(clGetPlatformIDs(1, &platform, nullptr));
+    std::exit(-clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) + 10);
+  };
+  EXPECT_EXIT(look(), testing::ExitedWithCode(-CL_DEVICE_NOT_FOUND + 10), "^$");
 }
 
 // A whole small application. Gives whether it worked; if it says so, its result is right.
