@@ -80,8 +80,12 @@ uint32_t endOfThenPart(std::span<const Instruction> after) {
 
 }  // namespace
 
-void requireValid(const Device& device, const isa::Inst& inst) {
-  if (const isa::Rule* rule = isa::validate(device, inst)) fail(rule->id, "{}", rule->text);
+void requireValid(Context& context, const isa::Inst& inst) {
+  const isa::Rule* rule = isa::validate(*context.device, inst);
+  if (rule == nullptr) return;
+  // Intel's compiler breaks this one in a 32-bit product of a private array's element.
+  if (rule->id == "indirect-accumulator") return context.warn(rule->id, rule->text);
+  fail(rule->id, "{}", rule->text);
 }
 
 void Kernel::load(Context& context, uint32_t ip) {
@@ -136,7 +140,7 @@ void Kernel::formBlocks(Context& context) {
   for (Instruction& instruction : instructions_) {
     const isa::Inst& inst = instruction.inst;
     context.current = &instruction;
-    if (inst.opcode != Opcode::Illegal) requireValid(*context.device, inst);
+    if (inst.opcode != Opcode::Illegal) requireValid(context, inst);
     if (inst.isSend() && !dependsOnAddress(inst))
       instruction.send = decodeSend(*context.device, inst.send);
     instruction.op = lower(instruction, 0);

@@ -26,7 +26,7 @@ struct Instruction {
 };
 
 // Fails with the first of the validator's rules that the instruction breaks.
-void requireValid(const Device& device, const isa::Inst& inst);
+void requireValid(Context& context, const isa::Inst& inst);
 
 // Entered only at its first instruction, and left only after its last.
 struct Block {

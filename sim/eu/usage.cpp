@@ -112,7 +112,7 @@ Usage usageOf(const Thread& thread, const Instruction& instruction) {
     const DecodedSend decoded = resolveSend(thread, instruction);
     isa::Inst resolved = inst;
     resolved.send = decoded.send;
-    if (!instruction.send) requireValid(device, resolved);
+    if (!instruction.send) requireValid(*thread.context, resolved);
     addWholeOperands(device, resolved, usage);
     const isa::MessageKind kind = decoded.message.kind;
     usage.unit = 2 * static_cast<unsigned>(inst.send.sfid) +

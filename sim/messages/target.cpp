@@ -10,6 +10,8 @@ namespace {
 using isa::MessageKind;
 
 constexpr uint32_t kBufferBaseField = ~0x3FFU;
+// Intel's compiler sets this bit to tell the first byte of local memory from a null pointer.
+constexpr uint64_t kLocalPointerMark = 1 << 28;
 // Filling more would cost short threads more than they run for.
 constexpr size_t kScratchGarbageBytes = 8192;
 
@@ -76,6 +78,8 @@ void Target::addressBlock(uint64_t offset, unsigned bytes, unsigned alignment) {
 }
 
 void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
+  if (domain_ == Domain::Local)
+    forEachLane(lanes, [&](unsigned lane) { offsets_[lane] &= ~kLocalPointerMark; });
   const unsigned first = std::countr_zero(lanes);
   uint64_t low = offsets_[first];
   uint64_t high = low;

@@ -83,6 +83,7 @@ const Case kCases[] = {
    [](Machine& m, bool) { m.launch.rightMask = 0xF; }},
   {"indirect-address", "(W) mov (1|M0) a0.0<1>:uw [[4096|4092]]:uw\n mov (8|M0) r10.0<1>:d r[a0.0]<0;1,0>:d"},
   {"indirect-address", "(W) mov (1|M0) a0.0<1>:uw [[2|4]]:uw\n mov (8|M0) r10.0<1>:d r[a0.0]<0;1,0>:d"},
+  {"indirect-accumulator", "(W) mov (1|M0) a0.0<1>:uw 0:uw\n add (8|M0) [[acc0|r10]].0<1>:d r[a0.0]<8;8,1>:d 1:d"},
   {"region-span", "mov (16|M0) r10.0<1>:d r20.[[1|0]]<1;1,0>:d"},
 
   {"goto-target", "goto (16|M0) there there\n" + kCopy + "there: [[|join (16|M0) after]]\n after:"},
