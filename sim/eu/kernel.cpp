@@ -54,14 +54,14 @@ uint64_t addressOf(const Context& context, uint32_t ip) {
   return context.launch->instructionHeap.base + ip;
 }
 
-// The hardware fetches ahead of the last instruction.
+// The hardware fetches ahead of the last instruction. Mesa counts on i915's scratch page for that.
 const std::byte* fetch(Context& context, uint32_t ip, size_t size) {
   Memory& memory = context.memory;
   const uint64_t end = addressOf(context, ip) + size;
   const std::byte* code = memory.at(addressOf(context, ip), size, Port::Instruction, Use::Read);
   if (memory.mappedFrom(end + context.device->instructionPrefetchBytes - 1).empty()) {
-    fail("instruction-prefetch", "the {} bytes after the code must be mapped",
-         context.device->instructionPrefetchBytes);
+    context.warn("instruction-prefetch", fmt::format("the {} bytes after the code must be mapped",
+                                                     context.device->instructionPrefetchBytes));
   }
   return code;
 }
