@@ -108,14 +108,16 @@ void Arguments::setSampler(size_t index, SamplerMode mode) {
 void Arguments::setLocal(size_t index, uint64_t size) {
   // The cap keeps the sum from overflowing; a launch refuses far less.
   slots_[index].localSize = std::min(size, kWindowSize);
-  localBytes_ = kernel_->env().slmSize;
+  // Offsets count from the end of the kernel's own variables, which its code adds.
+  uint64_t offset = 0;
   for (size_t i = 0; i < slots_.size(); ++i) {
     if (slots_[i].localSize == 0) continue;
     const Parameter& parameter = kernel_->parameters[i];
-    localBytes_ = alignUp(localBytes_, parameter.localAlignment);
-    for (const Patch& patch : parameter.patches) write(patch, localBytes_);
-    localBytes_ += slots_[i].localSize;
+    offset = alignUp(offset, parameter.localAlignment);
+    for (const Patch& patch : parameter.patches) write(patch, offset);
+    offset += slots_[i].localSize;
   }
+  localBytes_ = kernel_->env().slmSize + offset;
 }
 
 }  // namespace zeppole::gpu

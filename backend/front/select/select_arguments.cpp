@@ -82,7 +82,8 @@ void Selector::declareArgument(const Argument& argument) {
                       .access = zebin::Access::ReadWrite,
                       .slmAlignment = static_cast<uint32_t>(
                           std::max(argument.getParamAlign().valueOrOne(), Align(4)).value())});
-  parts_[&argument] = keep({b_.add(input(offset), immediate(bias_)), ir::kFalse});
+  parts_[&argument] =
+      keep({b_.add(input(offset), immediate(bias_ + entry_.env.slmSize)), ir::kFalse});
 }
 
 void Selector::declareBuffer(const Argument& argument) {

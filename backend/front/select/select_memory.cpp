@@ -28,6 +28,13 @@ unsigned chunkSize(Space space, unsigned left, Align alignment) {
   return left >= 4 ? std::min(left / 4 * 4, most) : std::min(std::bit_floor(left), most);
 }
 
+bool isUsedIn(const Value& value, const Function& function) {
+  return any_of(value.users(), [&](const User* user) {
+    const auto* inst = dyn_cast<Instruction>(user);
+    return inst != nullptr ? inst->getFunction() == &function : isUsedIn(*user, function);
+  });
+}
+
 std::optional<isa::AtomicOp> atomicOpOf(AtomicRMWInst::BinOp op) {
   switch (op) {
     case AtomicRMWInst::Xchg: return isa::AtomicOp::Exchange;
@@ -55,6 +62,26 @@ uint32_t Selector::allocatePrivate(uint64_t size, Align alignment) {
   return bias_ + offset;
 }
 
+// Local arguments follow the variables, and runtimes count their offsets from there.
+void Selector::layOutLocalVariables() {
+  uint64_t size = 0;
+  for (const GlobalVariable& variable : function_.getParent()->globals()) {
+    if (variable.getAddressSpace() != kLocal || !isUsedIn(variable, function_)) continue;
+    Type* type = variable.getValueType();
+    size = alignTo(size, variable.getAlign().value_or(layout_.getABITypeAlign(type)));
+    localOffsets_[&variable] = size;
+    size += alignTo(layout_.getTypeAllocSize(type), 4);
+    if (size > kMostLocalBytes)
+      throw BuildError("kernel '" + kernel_.name + "' uses too much local memory");
+  }
+  for (const Argument& argument : function_.args()) {
+    if (argument.getType() == PointerType::get(argument.getContext(), kLocal)) {
+      size = alignTo(size, argument.getParamAlign().valueOrOne());
+    }
+  }
+  entry_.env.slmSize = size;
+}
+
 Selector::Parts Selector::addressOfVariable(const GlobalVariable& variable, int64_t offset) {
   if (variable.getAddressSpace() != kLocal) {
     const auto half = [&](Op op) {
@@ -62,18 +89,7 @@ Selector::Parts Selector::addressOfVariable(const GlobalVariable& variable, int6
     };
     return {half(Op::AddressLow), half(Op::AddressHigh)};
   }
-  const auto [place, isNew] = localOffsets_.try_emplace(&variable);
-  if (isNew) {
-    const uint64_t size = layout_.getTypeAllocSize(variable.getValueType());
-    place->second =
-        alignTo(entry_.env.slmSize,
-                variable.getAlign().value_or(layout_.getABITypeAlign(variable.getValueType())));
-    if (size + place->second > kMostLocalBytes) {
-      throw BuildError("kernel '" + kernel_.name + "' uses too much local memory");
-    }
-    entry_.env.slmSize = alignTo(place->second + size, 4);
-  }
-  return {immediate(bias_ + place->second + offset), ir::kFalse};
+  return {immediate(bias_ + localOffsets_.at(&variable) + offset), ir::kFalse};
 }
 
 bool Selector::hasSurface(const Value* pointer) const {

@@ -59,6 +59,7 @@ void Selector::run(ArrayRef<BasicBlock*> order) {
   kernel_.blocks.resize(order.size() + 1);
   for (const auto [index, block] : enumerate(order)) blocks_[block] = index + 1;
   kernel_.addEdge(0, 1);
+  layOutLocalVariables();
   for (const Argument& argument : function_.args()) declareArgument(argument);
   for (const BasicBlock* block : order) createPhis(*block);
 

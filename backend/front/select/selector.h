@@ -95,6 +95,7 @@ class Selector {
 
   // select_memory.cpp
   uint32_t allocatePrivate(uint64_t size, llvm::Align alignment);
+  void layOutLocalVariables();
   Parts addressOfVariable(const llvm::GlobalVariable& variable, int64_t offset);
   bool hasSurface(const llvm::Value* pointer) const;
   Operand surfaceOffset(const llvm::Value* pointer);
