@@ -48,7 +48,7 @@ SourceRange payloadOf(const Inst& inst) {
 
 bool needsLaneRegister(const Inst& inst, unsigned index) {
   if (inst.op == Op::Shuffle) return index == 0;
-  if (!info(inst.op).has(kMessage) || inst.uniform || inst.op == Op::ImageWrite) return false;
+  if (!info(inst.op).has(kMessage) || inst.uniform || info(inst.op).has(kStaged)) return false;
   return payloadOf(inst).contains(index) || inst.access.space != Space::Flat;
 }
 

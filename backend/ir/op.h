@@ -58,6 +58,8 @@ enum class Op : uint8_t {
   Sample,      // float coordinates
   Fetch,       // integer coordinates
   ImageWrite,  // coordinates, four channels
+  BlockRead,   // of an image, for the whole thread: x in bytes, y
+  BlockWrite,  // x, y, rows
   Fence,
   SamplerFlush,
   Barrier,
@@ -78,6 +80,7 @@ enum OpFlag : uint8_t {
   kMessage = 1 << 2,
   kEffect = 1 << 3,  // needed even if its result is not
   kTerminator = 1 << 4,
+  kStaged = 1 << 5,  // its payload is always built apart, from operands of any kind
 };
 
 struct OpInfo {
@@ -134,7 +137,9 @@ inline constexpr OpInfo kOps[] = {
     {"atomic", isa::Opcode::Illegal, kMessage | kEffect},
     {"sample", isa::Opcode::Illegal, kMessage},
     {"fetch", isa::Opcode::Illegal, kMessage},
-    {"imagewrite", isa::Opcode::Illegal, kMessage | kEffect},
+    {"imagewrite", isa::Opcode::Illegal, kMessage | kStaged | kEffect},
+    {"blockread", isa::Opcode::Illegal, kMessage | kStaged},
+    {"blockwrite", isa::Opcode::Illegal, kMessage | kStaged | kEffect},
     {"fence", isa::Opcode::Illegal, kMessage | kEffect},
     {"samplerflush", isa::Opcode::Illegal, kMessage | kEffect},
     {"barrier", isa::Opcode::Illegal, kMessage | kEffect},

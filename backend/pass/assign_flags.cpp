@@ -19,7 +19,8 @@ constexpr ValueId kLiveLanes = ~0U;
 
 // Wa_1407528679: a thread that runs the block only for its partner holds no valid address.
 bool needsGuard(const Inst& inst, const Block& block) {
-  return block.nested && inst.op == Op::Load && inst.uniform;
+  return block.nested && ((inst.op == Op::Load && inst.uniform) || inst.op == Op::BlockRead ||
+                          inst.op == Op::BlockWrite);
 }
 
 bool canSetFlag(const Inst& inst) {

@@ -12,24 +12,22 @@ using namespace ir;
 // Scratch is reserved for every thread of the device, so large private arrays run narrow.
 constexpr unsigned kComfortableScratchBytes = 64 << 10;
 
-// Twice what one message needs, so that the next can be built while the last is being read.
-unsigned stagingRegisters(const Kernel& kernel, const Layout& layout) {
-  unsigned most = 2;
-  for (const Block& block : kernel.blocks) {
-    for (const Inst* inst : block.insts) {
-      if (inst->op == Op::ImageWrite) most = std::max(most, 2U * inst->sourceCount);
-      if (!info(inst->op).has(kMessage) || inst->uniform || inst->access.space != Space::Flat) {
-        continue;
-      }
-      most = std::max(most, inst->op == Op::Atomic ? 8 : 4 * layout.slotRegisters());
-    }
-  }
-  return most;
+// Twice what a small message needs, so that the next can be built while the last is being read.
+unsigned stagingRegisters(const Inst& inst, const Layout& layout) {
+  if (inst.op == Op::ImageWrite) return 2 * inst.sourceCount;
+  if (inst.op == Op::BlockRead) return 1 + inst.resultCount;
+  if (inst.op == Op::BlockWrite) return inst.sourceCount - 1;
+  if (inst.uniform || inst.access.space != Space::Flat) return 2;
+  return inst.op == Op::Atomic ? 8 : 4 * layout.slotRegisters();
 }
 
 Layout layoutFor(const Kernel& kernel, const Device& device, unsigned width) {
   Layout layout{.width = width, .registers = device.registerCount};
-  layout.stagingRegisters = stagingRegisters(kernel, layout);
+  for (const Block& block : kernel.blocks) {
+    for (const Inst* inst : block.insts) {
+      layout.stagingRegisters = std::max(layout.stagingRegisters, stagingRegisters(*inst, layout));
+    }
+  }
   layout.scalarRegisters = countScalarRegisters(kernel, layout);
   return layout;
 }

@@ -157,6 +157,8 @@ void Emitter::emit(const ir::Inst& inst, Guard guard) {
     case Op::Sample:
     case Op::Fetch: sample(inst); break;
     case Op::ImageWrite: writeImage(inst); break;
+    case Op::BlockRead:
+    case Op::BlockWrite: imageBlock(inst); break;
     case Op::SamplerFlush:
     case Op::Fence: fence(inst); break;
     case Op::Barrier: barrier(); break;

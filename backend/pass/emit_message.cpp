@@ -177,6 +177,41 @@ void Emitter::writeImage(const ir::Inst& inst) {
   wroteGlobal_ = true;
 }
 
+// A block is at most one register wide, and its rows follow each other with no gap.
+void Emitter::imageBlock(const ir::Inst& inst) {
+  const bool reads = inst.op == Op::BlockRead;
+  const unsigned rows = reads ? inst.resultCount : inst.sourceCount - 2;
+  const unsigned size = inst.access.bytes;
+  const Type type = size == 1 ? Type::UB : size == 2 ? Type::UW : Type::UD;
+  forEachPart(inst, kRegisterBytes / size, [&](Lanes lanes) {
+    const unsigned rowBytes = lanes.size * size;
+    Message message{.kind = reads ? MessageKind::MediaBlockRead : MessageKind::MediaBlockWrite,
+                    .surface = inst.access.surface};
+    message.count = (rows * rowBytes + kRegisterBytes - 1) / kRegisterBytes;
+    const unsigned header = stage(1 + message.count);
+    const auto row = [&](unsigned index) {
+      return isa::grf(header + 1 + index * rowBytes / kRegisterBytes,
+                      index * rowBytes % kRegisterBytes, type);
+    };
+    push(Opcode::Mov, kOneRegister, isa::grf(header), {kThreadHeader});
+    push(Opcode::Add, kOneLane, isa::grf(header),
+         {source(inst.source[0], kOneLane), isa::immediate(Type::UD, lanes.first * size)});
+    move(kOneLane, isa::grf(header, 4), inst.source[1]);
+    move(kOneLane, isa::grf(header, 8), ir::immediate((rows - 1) << 16 | (rowBytes - 1)));
+    for (unsigned i = 0; i < rows && !reads; ++i) {
+      push(Opcode::Mov, lanes, row(i), {source(inst.source[2 + i].as(type), lanes)});
+    }
+    guard_ = {.flag = inst.flag, .anyLane = true};
+    send(message, kOneRegister, reads ? row(0) : isa::null(), isa::grf(header),
+         reads ? isa::null() : row(0));
+    guard_ = {};
+    for (unsigned i = 0; i < rows && reads; ++i) {
+      push(Opcode::Mov, lanes, destination({inst.resultId(i), ir::Kind::Slot}, lanes), {row(i)});
+    }
+  });
+  wroteGlobal_ |= !reads;
+}
+
 // Scratch block messages obey the execution mask, a bit to a dword (PRM 9, "BLKCM").
 void Emitter::scratchAccess(MessageKind kind, const ir::Operand& place, const isa::Operand& data,
                             Lanes lanes) {

@@ -92,6 +92,7 @@ class Emitter {
   void flatAtomic(const ir::Inst& inst, const isa::Message& message, Lanes lanes);
   void sample(const ir::Inst& inst);
   void writeImage(const ir::Inst& inst);
+  void imageBlock(const ir::Inst& inst);
   void scratchAccess(isa::MessageKind kind, const ir::Operand& place, const isa::Operand& data,
                      Lanes lanes);
   void commitWrites(bool local, unsigned result);

@@ -22,6 +22,7 @@ bool takesImmediate(const Inst& inst, unsigned index) {
       return fits && (index == 2 || (index == 0 && !inst.source[2].isImmediate()));
     }
     case Op::Select: return index == 2 || (index == 1 && !inst.source[2].isImmediate());
+    case Op::BlockWrite:
     case Op::Math:
     case Op::Insert:
     case Op::Ballot:
@@ -47,6 +48,10 @@ class Legaliser {
 
  private:
   void legalise(Inst& inst) {
+    if (inst.op == Op::Shuffle && !kernel_.isVarying(inst.source[0])) {
+      inst.op = Op::Mov;
+      inst.sourceCount = 1;
+    }
     if (inst.op == Op::Load && !inst.uniform && inst.access.offset != 0) {
       inst.source[0] =
           builder_.add(inst.source[0], immediate(std::exchange(inst.access.offset, 0)));

@@ -80,6 +80,7 @@ class Analysis {
       case Op::Atomic:
       case Op::Sample:
       case Op::Fetch:
+      case Op::BlockRead:
       case Op::Broadcast:
       case Op::LocalId:
       case Op::LaneId: return Uniformity::Varying;

@@ -88,6 +88,22 @@ Selector::Parts Selector::imageOperation(StringRef name, const CallInst& call) {
                                   .argIndex = static_cast<int32_t>(constant(0))}))};
   }
 
+  if (name.consume_front("block_")) {
+    const bool reads = name.starts_with("read");
+    ir::Inst inst(reads ? Op::BlockRead : Op::BlockWrite, ir::Type::UD, {});
+    inst.access.surface = surfaces_.lookup(function_.getArg(constant(0)));
+    inst.access.bytes = constant(3);
+    // All lanes must give the same place.
+    for (const unsigned position : {1, 2}) {
+      inst.addSource(b_.emit(Op::Shuffle, ir::Type::UD,
+                             {elementOf(call.getArgOperand(position)).low, ir::kFalse}));
+    }
+    if (reads) return resultsOf(inst, countParts(call.getType()));
+    for (const Operand& row : partsOf(call.getArgOperand(4))) inst.addSource(row);
+    b_.append(inst);
+    return {};
+  }
+
   const bool samples = name == "sample";
   ir::Inst inst(name == "write" ? Op::ImageWrite
                 : samples       ? Op::Sample
