@@ -29,7 +29,7 @@ HOST_PROBES = {
     "waits": {"launch-finish": "enqueue and finish",
               "launch-wait": "enqueue and wait for its event",
               "event-chain": "enqueue after the last event"},
-    "transfers": on_buffers("create", "read", "write", "map"),
+    "transfers": on_buffers("create", "initialise", "read", "write", "map"),
     "copies": on_buffers("copy", "fill"),
     "link": {"compile-link": "compile and link a small kernel"},
 }

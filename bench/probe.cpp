@@ -146,6 +146,8 @@ void timeOnBuffers(const std::string& name, auto&& action) {
 
 void transfers() {
   timeOnBuffers("create", [](auto, cl_mem, cl_mem, void*, size_t size) { makeBuffer(size); });
+  timeOnBuffers("initialise",
+                [](auto, cl_mem, cl_mem, void* host, size_t size) { makeBuffer(size, host); });
   timeOnBuffers("read", [](auto, cl_mem from, cl_mem, void* host, size_t size) {
     readBuffer(from, host, size);
   });

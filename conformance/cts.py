@@ -37,10 +37,10 @@ PROGRAMS = {
     "allocations": "allocations/test_allocations",
     "contractions": "contractions/test_contractions",
     "integer_ops": "integer_ops/test_integer_ops",
-    "select": "select/test_select -w",
-    "half": "half/test_half -w",
-    "conversions": "conversions/test_conversions -w",
-    "math": "math_brute_force/test_bruteforce -w",
+    "select": "select/test_select -w -[4096]",
+    "half": "half/test_half -w -[4096]",
+    "conversions": "conversions/test_conversions -w -[4096]",
+    "math": "math_brute_force/test_bruteforce -w -[512]",
     "image_info": "images/clGetInfo/test_cl_get_info",
     "image_methods": "images/kernel_image_methods/test_kernel_image_methods small_images",
     "image_streams": "images/kernel_read_write/test_image_streams small_images",
@@ -62,9 +62,16 @@ def judge(output: str) -> Verdict:
 
 
 def test_names(program: Path) -> list[str]:
+    if program.name == "test_conversions":
+        types = "uchar char ushort short uint int float ulong long".split()
+        return [f"{to}{saturate}{rounding}_{source}" for to in types for source in types
+                for saturate in ("", "_sat") if (to, saturate) != ("float", "_sat")
+                for rounding in ("", "_rte", "_rtp", "_rtn", "_rtz")]
     # Some programs look for a device before they read their arguments.
-    output = simulated.run("zeppole", [program, "-h"], timeout=60, simulator=["--no-exec"]).output
-    return re.findall(r"^\t(\S+)$", output.partition("Test names:")[2], re.MULTILINE)
+    command = [str(program), "-p" if program.name == "test_bruteforce" else "-h"]
+    output = simulated.run("zeppole", command, timeout=60, simulator=["--no-exec"]).output
+    names = re.split(r"(?:Test|Math function) names:$|-h\tHelp$", output, 1, re.MULTILINE)[1:]
+    return re.findall(r"^\t+(\S+)$", "".join(names), re.MULTILINE)
 
 
 def tests(folder: Path) -> Iterator[Test]:
