@@ -129,8 +129,9 @@ class KernelErrors : public testing::Test {
 
 TEST_F(KernelErrors, Arguments) {
   EXPECT_EQ(clSetKernelArg(kernel, 4, 4, &value), CL_INVALID_ARG_INDEX);
-  EXPECT_EQ(clSetKernelArg(kernel, 0, 4, buffer.address()), CL_INVALID_ARG_SIZE);
-  EXPECT_EQ(clSetKernelArg(kernel, 0, sizeof(cl_mem), &gpu().queue), CL_INVALID_MEM_OBJECT);
+  EXPECT_EQ(clSetKernelArg(kernel, 0, 4, &value), CL_INVALID_ARG_SIZE);
+  EXPECT_EQ(clSetKernelArg(kernel, 0, sizeof(cl_mem), static_cast<const void*>(&gpu().queue)),
+            CL_INVALID_MEM_OBJECT);
   EXPECT_EQ(clSetKernelArg(kernel, 1, 0, nullptr), CL_INVALID_ARG_SIZE);
   EXPECT_EQ(clSetKernelArg(kernel, 1, 4, &value), CL_INVALID_ARG_VALUE);
   EXPECT_EQ(clSetKernelArg(kernel, 2, 4, &value), CL_INVALID_ARG_SIZE);

@@ -237,7 +237,8 @@ TEST(Memory, SharedVirtualMemoryHoldsPointers) {
                                          "-cl-std=CL3.0"));
   check(clSetKernelArgSVMPointer(kernel, 0, head + 1));
   std::array<void*, 2> pointers = {tail, head};
-  check(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof(void*), pointers.data()));
+  check(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof(void*),
+                            static_cast<void*>(pointers.data())));
   enqueue(queue, kernel, 1);
   enqueue(queue, kernel, 1);
   check(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, tail, sizeof(Node), 0, nullptr, nullptr));
