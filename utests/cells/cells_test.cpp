@@ -162,5 +162,14 @@ TEST_F(Cells, Spills) {
   EXPECT_EQ(data, expected);
 }
 
+TEST(StoredBinaries, StillRun) {
+  for (const std::string release : {"0.1.0"}) {
+    std::vector<int> data{1, 2, 3, 4};
+    run(makeKernel(buildBinary(readFile(HERE "/stored/" + release + "-tgl.zebin"))), {{4}, {4}},
+        data, Local{16}, 100);
+    EXPECT_EQ(data, (std::vector<int>{144, 121, 110, 103})) << release;
+  }
+}
+
 }  // namespace
 }  // namespace zeppole::test

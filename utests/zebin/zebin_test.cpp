@@ -154,7 +154,7 @@ TEST(Zebin, RefusesEveryTruncation) {
 // Whatever `read` accepts is whole, so `write`, which checks the same, accepts it too.
 TEST(Zebin, SurvivesRandomDamage) {
   const Bytes file = write(sample());
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   int refused = 0;
   for (int round = 0; round < 5000; ++round) {
     Bytes damaged = file;
