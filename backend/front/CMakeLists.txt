@@ -14,14 +14,17 @@ file(GLOB sources CONFIGURE_DEPENDS builtins/*.cpp)
 add_library(zeppole_expand STATIC ${sources})
 target_link_libraries(zeppole_expand PUBLIC zeppole_headers zeppole_llvm)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp select/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp optimize/*.cpp select/*.cpp)
 add_library(zeppole_front STATIC ${sources})
 target_link_libraries(zeppole_front PUBLIC zeppole_expand zeppole_shared zeppole_zebin $<TARGET_NAME_IF_EXISTS:zeppole_pass>
                 $<TARGET_NAME_IF_EXISTS:zeppole_ir> zeppole_isa fmt::fmt
                 ${clang_parts} ${llvm_parts} -l:libz.a -l:libzstd.a Threads::Threads)
 
-set(base_header ${ZEPPOLE_LLVM}/lib/clang/22/include/opencl-c-base.h)
-set_source_files_properties(embedded.cpp PROPERTIES
-  COMPILE_DEFINITIONS "ZEPPOLE_BASE_HEADER=\"${base_header}\";ZEPPOLE_BUILTINS=\"${ZEPPOLE_BUILTINS}\""
-  OBJECT_DEPENDS "${base_header};${ZEPPOLE_BUILTINS}")
+set(BASE_HEADER ${ZEPPOLE_LLVM}/lib/clang/22/include/opencl-c-base.h)
+set(SUB_GROUPS_HEADER ${PROJECT_SOURCE_DIR}/kernels/intel_subgroups.h)
+set(BUILTINS ${ZEPPOLE_BUILTINS})
+foreach(file BASE_HEADER SUB_GROUPS_HEADER BUILTINS)
+  set_property(SOURCE embedded.cpp APPEND PROPERTY COMPILE_DEFINITIONS ZEPPOLE_${file}="${${file}}")
+  set_property(SOURCE embedded.cpp APPEND PROPERTY OBJECT_DEPENDS ${${file}})
+endforeach()
 add_dependencies(zeppole_front zeppole_builtins)

@@ -140,7 +140,8 @@ class Job {
 
   Bytes finish(llvm::Module& module, Output output) {
     prepareModule(module, {{options_.relaxedMath, options_.exactDivideSqrt},
-                           !options_.disableOptimization && !request_.debug.has(Debug::NoOpt)});
+                           !options_.disableOptimization && !request_.debug.has(Debug::NoOpt),
+                           options_.hugeBuffers});
     std::string text;
     llvm::raw_string_ostream stream(text);
     if (request_.debug.has(Debug::Validate) && llvm::verifyModule(module, &stream)) {

@@ -8,7 +8,10 @@ namespace zeppole::front {
 // Clang's opencl-c-base.h, followed by a zero byte.
 std::string_view baseHeader();
 
-// The packed builtin library: see library_format.h.
+// kernels/intel_subgroups.h, likewise.
+std::string_view intelSubGroupsHeader();
+
+// The packed builtin library: see builtins/library_format.h.
 std::string_view packedLibrary();
 
 }  // namespace zeppole::front

@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 
 #include "backend/front/builtins/emit.h"
+#include "backend/front/prepare.h"
 
 namespace zeppole::front {
 namespace {
@@ -61,7 +62,10 @@ void describeKernel(const Function& function, zebin::Kernel& kernel) {
   zebin::Attributes& attributes = kernel.attributes;
   attributes.requiredWorkGroupSize = sizeOf(function.getMetadata("reqd_work_group_size"));
   attributes.workGroupSizeHint = sizeOf(function.getMetadata("work_group_size_hint"));
-  attributes.requiredSubGroupSize = numberAt(function.getMetadata("intel_reqd_sub_group_size"), 0);
+  if (!function.hasFnAttribute(kAssumedSubGroupSize)) {
+    attributes.requiredSubGroupSize =
+        numberAt(function.getMetadata("intel_reqd_sub_group_size"), 0);
+  }
   if (const MDNode* hint = function.getMetadata("vec_type_hint")) {
     attributes.vecTypeHint = typeHint(*hint);
   }

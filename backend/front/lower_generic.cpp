@@ -15,7 +15,6 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned kTagShift = 61;
-constexpr uint64_t kLocalAddressMask = (1 << 24) - 1;
 
 uint64_t tagOf(unsigned space) { return space == kPrivate ? 1 : space == kLocal ? 2 : 0; }
 
@@ -53,10 +52,7 @@ Use* accessedPointer(Instruction& inst) {
 void redirect(Instruction& access, unsigned space) {
   IRBuilder<> b(&access);
   Use& pointer = *accessedPointer(access);
-  const uint64_t mask = space == kLocal     ? kLocalAddressMask
-                        : space == kPrivate ? UINT32_MAX
-                                            : UINT64_MAX;
-  pointer = b.CreateIntToPtr(b.CreateAnd(addressOf(b, pointer), mask), b.getPtrTy(space));
+  pointer = castPointer(b, pointer, b.getPtrTy(space));
 }
 
 // Gives `space` a copy of the access, behind a test of the tag.

@@ -26,6 +26,11 @@ namespace zeppole::front {
 namespace {
 
 constexpr std::string_view kBaseHeaderPath = "/<zeppole>/opencl-c-base.h";
+constexpr std::string_view kSubGroupsHeaderPath = "/<zeppole>/intel_subgroups.h";
+constexpr std::string_view kSubGroupsPrefix = "intel_sub_group_";
+// Limits far above any real program, so that a runaway one fails within seconds.
+constexpr size_t kMaxSourceBytes = 256 << 20;
+constexpr size_t kMaxMacroExpansions = 20'000'000;
 constexpr std::string_view kHeaderFolder = "/<headers>";
 
 // The disk as seen from the client's directory, with a record of what the build looked for: a file
@@ -86,13 +91,16 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
   std::vector<protocol::IncludedFile>& record_;
 };
 
-// Notices the macros whose value changes from one build to the next.
-class ClockWatcher : public clang::PPCallbacks {
+// Notices the macros whose value changes from one build to the next, and those that never end.
+class MacroWatcher : public clang::PPCallbacks {
  public:
-  explicit ClockWatcher(bool& cacheable) : cacheable_(cacheable) {}
+  explicit MacroWatcher(bool& cacheable) : cacheable_(cacheable) {}
 
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro,
                     clang::SourceRange, const clang::MacroArgs*) override {
+    // Nothing gentler stops the preprocessor.
+    if (++expansions_ > kMaxMacroExpansions)
+      llvm::reportFatalUsageError("the source expands more than 20 million macros");
     if (!macro.getMacroInfo()->isBuiltinMacro()) return;
     const llvm::StringRef text = name.getIdentifierInfo()->getName();
     if (text.starts_with("__DATE") || text.starts_with("__TIME")) cacheable_ = false;
@@ -100,6 +108,7 @@ class ClockWatcher : public clang::PPCallbacks {
 
  private:
   bool& cacheable_;
+  size_t expansions_ = 0;
 };
 
 // Generates IR once the whole source is parsed. In a whole program, functions that no kernel
@@ -176,7 +185,7 @@ class GenerateAction : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef name) override {
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(cacheable_));
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
     codegen_ = clang::CreateLLVMCodeGen(compiler, name, context_);
     return std::make_unique<Generator>(*codegen_, wholeProgram_);
   }
@@ -230,6 +239,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const Source& source,
                                                            protocol::Reply& reply) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   memory->addFile(kBaseHeaderPath, 0, llvm::MemoryBuffer::getMemBuffer(baseHeader()));
+  memory->addFile(kSubGroupsHeaderPath, 0,
+                  llvm::MemoryBuffer::getMemBuffer(intelSubGroupsHeader()));
   for (const auto& [name, text] : source.headers) {
     memory->addFile(llvm::Twine(kHeaderFolder) + "/" + name, 0,
                     llvm::MemoryBuffer::getMemBufferCopy(text));
@@ -244,11 +255,10 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const Source& source,
   return both;
 }
 
-}  // namespace
-
-std::unique_ptr<llvm::Module> parse(const Source& source, const BuildOptions& options,
-                                    llvm::LLVMContext& context, protocol::Reply& reply) {
-  const std::vector<std::string> arguments = clangArguments(source, options);
+// Null if the source has errors.
+std::unique_ptr<llvm::Module> runClang(const Source& source,
+                                       const std::vector<std::string>& arguments,
+                                       llvm::LLVMContext& context, protocol::Reply& reply) {
   std::vector<const char*> argv;
   argv.reserve(arguments.size());
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
@@ -271,9 +281,26 @@ std::unique_ptr<llvm::Module> parse(const Source& source, const BuildOptions& op
   compiler.setVerboseOutputStream(log);
 
   GenerateAction action(context, source.wholeProgram, reply.cacheable);
-  const bool succeeded = compiler.ExecuteAction(action);
-  std::unique_ptr<llvm::Module> module = action.takeModule();
-  if (!succeeded || !module) throw BuildError("");
+  return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> parse(const Source& source, const BuildOptions& options,
+                                    llvm::LLVMContext& context, protocol::Reply& reply) {
+  if (source.text.size() > kMaxSourceBytes) throw BuildError("the source is larger than 256 MiB");
+  std::vector<std::string> arguments = clangArguments(source, options);
+  // Intel's sub-group functions take longer to declare than a small program to build. Where only a
+  // header names them, the first attempt says so.
+  std::unique_ptr<llvm::Module> module;
+  const bool named = source.text.find(kSubGroupsPrefix) != std::string_view::npos;
+  if (!named) module = runClang(source, arguments, context, reply);
+  if (!module && (named || reply.log.find(kSubGroupsPrefix) != std::string::npos)) {
+    reply.log.clear();
+    arguments.insert(arguments.end(), {"-include", std::string(kSubGroupsHeaderPath)});
+    module = runClang(source, arguments, context, reply);
+  }
+  if (!module) throw BuildError("");
   return module;
 }
 

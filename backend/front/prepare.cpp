@@ -10,7 +10,7 @@
 #include "backend/front/builtins/expand.h"
 #include "backend/front/builtins/library.h"
 #include "backend/front/error.h"
-#include "backend/front/passes.h"
+#include "backend/front/optimize/passes.h"
 
 namespace zeppole::front {
 namespace {
@@ -22,6 +22,11 @@ constexpr unsigned kSmallLibraryFunction = 12;
 constexpr unsigned kMaxWorkGroupSize = 1024;
 // Clang moves each kernel's body to a function with this prefix, which other kernels can call.
 constexpr StringRef kKernelBodyPrefix = "__clang_ocl_kern_imp_";
+
+constexpr StringRef kPicksLanes = "zeppole.picks-lanes";
+constexpr StringRef kAsksSubGroupSize = "zeppole.asks-sub-group-size";
+// Inlining can grow a program exponentially. Hashcat's largest kernels need a tenth of this.
+constexpr size_t kMaxInlinedInstructions = 4'000'000;
 
 std::string sourceName(const GlobalValue& value) {
   StringRef name = value.getName();
@@ -43,15 +48,6 @@ SmallVector<CallInst*, 32> callsIn(Function& function) {
     calls.push_back(call);
   }
   return calls;
-}
-
-void inlineCall(CallInst& call) {
-  InlineFunctionInfo info;
-  const InlineResult result = InlineFunction(call, info, false, nullptr, false);
-  if (!result.isSuccess()) {
-    throw BuildError("cannot inline " + sourceName(*call.getCalledFunction()) + ": " +
-                     result.getFailureReason());
-  }
 }
 
 // Bounds the local ids and sizes, exactly where the kernel requires a size.
@@ -112,6 +108,41 @@ void guardDivisors(Function& function) {
   }
 }
 
+// Nobody else sees private memory, so `volatile` would only keep a variable out of registers. On a
+// float it stays, because programs use it to force a rounding.
+void relaxPrivateVolatiles(Function& function) {
+  for (Instruction& inst : instructions(function)) {
+    if (!inst.isVolatile() || !isa<LoadInst, StoreInst>(inst) ||
+        getLoadStoreAddressSpace(&inst) != kPrivate || getLoadStoreType(&inst)->isFPOrFPVectorTy())
+      continue;
+    if (auto* load = dyn_cast<LoadInst>(&inst)) load->setVolatile(false);
+    if (auto* store = dyn_cast<StoreInst>(&inst)) store->setVolatile(false);
+  }
+}
+
+// A kernel that picks lanes by number, and neither states nor asks the size of its sub-groups, has
+// assumed one. CLBlast's GEMM does, and assumes 8, which is what Intel's compiler gives it.
+void assumeSubGroupSize(Function& kernel) {
+  if (kernel.hasMetadata("intel_reqd_sub_group_size") || !kernel.hasFnAttribute(kPicksLanes) ||
+      kernel.hasFnAttribute(kAsksSubGroupSize))
+    return;
+  kernel.addFnAttr(kAssumedSubGroupSize);
+  kernel.setMetadata(
+      "intel_reqd_sub_group_size",
+      MDNode::get(kernel.getContext(), ConstantAsMetadata::get(ConstantInt::get(
+                                           Type::getInt32Ty(kernel.getContext()), 8))));
+}
+
+// Marks the function with what it, or a function that it calls, does with sub-groups.
+void noteSubGroupUse(Function& function, const Function& callee) {
+  const StringRef name = callee.getName();
+  if (callee.hasFnAttribute(kPicksLanes) || name.starts_with("_Z23intel_sub_group_shuffle"))
+    function.addFnAttr(kPicksLanes);
+  if (callee.hasFnAttribute(kAsksSubGroupSize) || name.ends_with("sub_group_sizev") ||
+      name.ends_with("sub_groupsv"))
+    function.addFnAttr(kAsksSubGroupSize);
+}
+
 class Preparation {
  public:
   Preparation(Module& module, const PrepareOptions& options) : module_(module), options_(options) {}
@@ -137,9 +168,10 @@ class Preparation {
 
   void prepareKernel(Function& kernel) {
     flatten(kernel);
+    assumeSubGroupSize(kernel);
     if (resolveHandles(kernel)) passes_.tidy(kernel);
     boundWorkItemQueries(kernel);
-    if (options_.optimize) passes_.optimize(kernel);
+    if (options_.optimize) passes_.optimize(kernel, options_.hugeBuffers);
     lowerMemoryIntrinsics(kernel);
     lowerPointersAndAtomics(kernel);
     lowerInstructions(kernel, options_);
@@ -158,7 +190,10 @@ class Preparation {
       throw BuildError(sourceName(function) + " is recursive, which OpenCL C does not allow");
     }
     if (!isNew) return;
+    for (const CallInst* call : callsIn(function))
+      noteSubGroupUse(function, *call->getCalledFunction());
     guardDivisors(function);
+    relaxPrivateVolatiles(function);
     expandBuiltins(function, options_.relaxedMath);
     // A kernel's body is tidied in the kernel, which has little else.
     const bool isBody = function.getName().starts_with(kKernelBodyPrefix);
@@ -167,6 +202,7 @@ class Preparation {
       Function& callee = *call->getCalledFunction();
       if (!callee.isDeclaration() && states_.lookup(&callee) != State::Library) {
         flatten(callee);
+        noteSubGroupUse(function, callee);
         inlineCall(*call);
       } else if (isInlinedEarly(callee)) {
         inlineCall(loadCallee(*call));
@@ -175,6 +211,20 @@ class Preparation {
     dropRestrictIfSynchronized(function);
     if (!isBody) passes_.tidy(function);
     states_[&function] = State::Flat;
+  }
+
+  void inlineCall(CallInst& call) {
+    inlined_ += call.getCalledFunction()->getInstructionCount();
+    if (inlined_ > kMaxInlinedInstructions) {
+      throw BuildError("the program is too large: inlining its calls takes more than " +
+                       std::to_string(kMaxInlinedInstructions) + " instructions");
+    }
+    InlineFunctionInfo info;
+    const InlineResult result = InlineFunction(call, info, false, nullptr, false);
+    if (!result.isSuccess()) {
+      throw BuildError("cannot inline " + sourceName(*call.getCalledFunction()) + ": " +
+                       result.getFailureReason());
+    }
   }
 
   static bool isInlinedEarly(const Function& function) {
@@ -232,6 +282,7 @@ class Preparation {
   const PrepareOptions& options_;
   Passes passes_;
   DenseMap<const Function*, State> states_;
+  size_t inlined_ = 0;
 };
 
 }  // namespace

@@ -6,12 +6,16 @@ namespace zeppole::front {
 
 struct PrepareOptions : LowerOptions {
   bool optimize = true;
+  bool hugeBuffers = false;
 };
 
 // Takes a whole program from Clang's IR to what instruction selection takes: only kernels are left,
 // and they call nothing but hardware operations and simple intrinsics. Throws BuildError for
 // recursion and for undefined functions.
 void prepareModule(llvm::Module& module, const PrepareOptions& options);
+
+// Marks a kernel whose intel_reqd_sub_group_size is not from its source.
+inline constexpr llvm::StringRef kAssumedSubGroupSize = "zeppole.assumed-sub-group-size";
 
 inline bool isKernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();

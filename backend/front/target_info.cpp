@@ -14,6 +14,7 @@ using namespace llvm;
 // Limits on the size of a completely unrolled loop, in machine instructions.
 constexpr unsigned kUnrollLimit = 400;
 constexpr unsigned kPrivateArrayUnrollLimit = 6000;
+constexpr unsigned kOverlappedLimit = 200;
 // A larger private array would not fit the registers anyway.
 constexpr uint64_t kMaxRegisterArrayBytes = 1024;
 
@@ -32,6 +33,14 @@ bool indexesPrivateArray(const Loop& loop) {
   return false;
 }
 
+bool isWorthOverlapping(const Loop& loop) {
+  const BasicBlock& body = *loop.getHeader();
+  // A store would keep the next round's loads behind it.
+  return loop.getNumBlocks() == 1 &&
+         any_of(body, [](const Instruction& inst) { return inst.mayReadFromMemory(); }) &&
+         none_of(body, [](const Instruction& inst) { return inst.mayWriteToMemory(); });
+}
+
 class TargetInfo final : public TargetTransformInfoImplCRTPBase<TargetInfo> {
  public:
   explicit TargetInfo(const DataLayout& layout) : TargetTransformInfoImplCRTPBase(layout) {}
@@ -44,15 +53,6 @@ class TargetInfo final : public TargetTransformInfoImplCRTPBase<TargetInfo> {
   // A table in memory costs far more than the selects that it would replace.
   bool shouldBuildLookupTables() const override { return false; }
   bool isLoweredToCall(const Function*) const override { return false; }
-
-  // One message moves up to four dwords a lane.
-  unsigned getLoadStoreVecRegBitWidth(unsigned) const override { return 128; }
-  bool allowsMisalignedMemoryAccesses(LLVMContext&, unsigned bits, unsigned, Align alignment,
-                                      unsigned* fast) const override {
-    const bool oneMessage = alignment >= 4 || bits <= 32;
-    if (fast != nullptr) *fast = oneMessage;
-    return oneMessage;
-  }
 
   InstructionCost getInstructionCost(const User* user, ArrayRef<const Value*> operands,
                                      TTI::TargetCostKind kind) const override {
@@ -71,6 +71,10 @@ class TargetInfo final : public TargetTransformInfoImplCRTPBase<TargetInfo> {
                                OptimizationRemarkEmitter*) const override {
     unrolling.Threshold = indexesPrivateArray(*loop) ? kPrivateArrayUnrollLimit : kUnrollLimit;
     unrolling.MaxIterationsCountToAnalyze = 0;
+    // Several rounds at once let loads merge, and wait together.
+    unrolling.Partial = unrolling.Runtime = isWorthOverlapping(*loop);
+    unrolling.PartialThreshold = kOverlappedLimit;
+    unrolling.MaxCount = unrolling.DefaultUnrollRuntimeCount = 4;
   }
 
   void getPeelingPreferences(Loop*, ScalarEvolution&,

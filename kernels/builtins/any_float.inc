@@ -114,23 +114,23 @@ HELPER bool isOutOfRange(REAL square) {
 }
 HELPER int rescaling(REAL square) { return square < 1 ? BIAS * 3 / 4 : -BIAS * 3 / 4; }
 
-#define GEOMETRY(n)                                                           \
-  BUILTIN REAL length(VECTOR(n) p) {                                          \
-    const REAL square = dot(p, p);                                            \
-    if (!isOutOfRange(square)) return sqrt(square);                           \
-    p *= POWER_OF_TWO(rescaling(square));                                     \
-    return sqrt(dot(p, p)) * POWER_OF_TWO(-rescaling(square));                \
-  }                                                                           \
-  BUILTIN REAL distance(VECTOR(n) p, VECTOR(n) q) { return length(p - q); }   \
-  BUILTIN VECTOR(n) normalize(VECTOR(n) p) {                                  \
-    REAL square = dot(p, p);                                                  \
-    if (isOutOfRange(square)) {                                               \
-      p = any(isinf(p)) ? copysign(isinf(p) ? (VECTOR(n))1 : (VECTOR(n))0, p) \
-                        : p * POWER_OF_TWO(rescaling(square));                \
-      square = dot(p, p);                                                     \
-      if (square == 0) return p;                                              \
-    }                                                                         \
-    return p * rsqrt(square);                                                 \
+#define GEOMETRY(n)                                                         \
+  BUILTIN REAL length(VECTOR(n) p) {                                        \
+    const REAL square = dot(p, p);                                          \
+    if (!isOutOfRange(square)) return sqrt(square);                         \
+    p *= POWER_OF_TWO(rescaling(square));                                   \
+    return sqrt(dot(p, p)) * POWER_OF_TWO(-rescaling(square));              \
+  }                                                                         \
+  BUILTIN REAL distance(VECTOR(n) p, VECTOR(n) q) { return length(p - q); } \
+  BUILTIN VECTOR(n) normalize(VECTOR(n) p) {                                \
+    const REAL square = dot(p, p);                                          \
+    if (!isOutOfRange(square)) return p * rsqrt(square);                    \
+    if (all(p == 0)) return p;                                              \
+    const bool infinite = any(isinf(p));                                    \
+    if (infinite) p = copysign(isinf(p) ? (VECTOR(n))1 : (VECTOR(n))0, p);  \
+    const REAL scale = infinite ? 1 : POWER_OF_TWO(rescaling(square));      \
+    const REAL r = rsqrt(dot(p * scale, p * scale));                        \
+    return scale > 1 ? p * scale * r : p * r * scale;                       \
   }
 #endif
 GEOMETRY(2)

@@ -24,7 +24,6 @@
   ODD(T, asinpi)                                                        \
   ODD(T, atanh)                                                         \
   ODD(T, atanpi)                                                        \
-  ODD(T, log1p)                                                         \
   BORROW(T, sinpi, r == 0 ? 0 * x : r)                                  \
   BORROW(T, cospi, r == 0 ? 0 : r)                                      \
   BORROW(T, tanpi, r != 0 ? r : trunc(x / 2) == x / 2 ? 0 * x : 0 * -x) \
@@ -47,6 +46,7 @@ ODD(double, asin)
 ODD(double, atan)
 ODD(double, erf)
 ODD(double, expm1)
+ODD(double, log1p)
 ODD(double, sin)
 ODD(double, sinh)
 ODD(double, tan)

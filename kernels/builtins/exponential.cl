@@ -84,12 +84,15 @@ BUILTIN float tanh(float x) {
   return isNegligible(x) ? x : withSignOf(quotient(t, t + 0.5f), x);
 }
 
-// Splits a positive, finite x into 2^exponent * m, where m lies between sqrt(1/2) and sqrt(2).
-HELPER float splitNearOne(float x, float* exponent) {
-  const int bits = x < FLT_MIN ? as_int(x * 0x1p23f) - (23 << 23) : as_int(x);
+// Splits a positive, finite float into 2^exponent * m, where m lies between sqrt(1/2) and sqrt(2).
+HELPER float splitNormalNearOne(int bits, float* exponent) {
   const int whole = (bits - as_int(M_SQRT1_2_F)) >> 23;
   *exponent = whole;
   return as_float(bits - (int)((uint)whole << 23));
+}
+
+HELPER float splitNearOne(float x, float* exponent) {
+  return splitNormalNearOne(x < FLT_MIN ? as_int(x * 0x1p23f) - (23 << 23) : as_int(x), exponent);
 }
 
 // (ln(1 + f) - f) / f^2, for 1 + f as splitNearOne gives it.
@@ -114,6 +117,17 @@ HELPER float logarithm(float x, float ofTwo, float ofE) {
 BUILTIN float log(float x) { return logarithm(x, M_LN2_F, 1); }
 BUILTIN float log2(float x) { return logarithm(x, 1, M_LOG2E_F); }
 BUILTIN float log10(float x) { return logarithm(x, LOG10_2, M_LOG10E_F); }
+
+// What rounding 1 + x loses comes back by the logarithm's slope.
+BUILTIN float log1p(float x) {
+  const float sum = 1 + x;
+  float exponent;
+  const float f = splitNormalNearOne(as_int(sum), &exponent) - 1;
+  const float lost = (x - (sum - 1)) * __zep_rcp(sum);
+  const float result =
+      fma(exponent, M_LN2_F, fma(logCurve(f) * f, f, fma(exponent, LN2_LOW, lost)) + f);
+  return x == 0 ? x : logSpecials(sum, result);
+}
 
 // log2(x) as the sum of two floats, from ln(m) = 2 atanh((m - 1) / (m + 1)).
 HELPER float2 wideLog2(float x) {
@@ -214,11 +228,16 @@ BUILTIN float erfc(float x) {
   return keepNan(x, x < 0 ? 2 - tail : tail);
 }
 
+// From 1 on, log2(erfc(x)) is smooth, and the math unit's error in erfc vanishes beside the 1.
 BUILTIN float erf(float x) {
-  if (fabs(x) >= 1) return withSignOf(1 - positiveErfc(fabs(x)), x);
-  return fma(polynomial(x * x, 0x1.4ae424p-14f, -0x1.a485acp-11f, 0x1.5419ecp-8f, -0x1.b7fbb4p-6f,
-                        0x1.ce2d2p-4f, -0x1.81273ep-2f, 0x1.06eba8p-3f),
-             x, x);
+  const float near = polynomial(x * x, 0x1.4ae424p-14f, -0x1.a485acp-11f, 0x1.5419ecp-8f,
+                                -0x1.b7fbb4p-6f, 0x1.ce2d2p-4f, -0x1.81273ep-2f, 0x1.06eba8p-3f);
+  const float far =
+      polynomial(fmin(fabs(x), 4) - 1, 0x1.18c14ep-12f, -0x1.59550ap-9f, 0x1.d3966ap-7f,
+                 -0x1.ea7a8ep-5f, -0x1.37638ap0f, -0x1.e7532p1f, -0x1.558eaep1f);
+  const float beyond = withSignOf(1 - __zep_exp2(far), x);
+  const float within = fma(near, x, x);
+  return fabs(x) >= 1 ? beyond : within;
 }
 
 BUILTIN float native_exp(float x) { return __zep_exp2(x * M_LOG2E_F); }

@@ -1,4 +1,4 @@
-add_executable(zeppolec main.cpp command_line.cpp server.cpp)
+add_executable(zeppolec main.cpp command_line.cpp fatal.cpp format.cpp server.cpp)
 target_link_libraries(zeppolec PRIVATE zeppole_front)
 # Start-up time counts towards an application's first build, and relocations are most of it.
 set_target_properties(zeppolec PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -24,6 +24,7 @@ bool write(std::ostream& stream, const protocol::Bytes& bytes) {
 }  // namespace
 
 int runCommandLine(int argc, char** argv) {
+  onFatalError([](const char* reason) { std::cerr << "error: " << reason << '\n'; });
   const Settings settings = Settings::fromEnvironment();
   protocol::Request request{.debug = settings.debug, .fp64 = settings.fp64};
   std::string inputPath;

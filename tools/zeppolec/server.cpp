@@ -1,4 +1,4 @@
-#include <llvm/Support/ErrorHandling.h>
+
 #include <poll.h>
 #include <unistd.h>
 
@@ -25,23 +25,21 @@ bool waitFor(short events, int milliseconds) {
   return ready > 0;
 }
 
-// LLVM cannot go on after a fatal error. The client gets a log, and starts another compiler.
-[[noreturn]] void replyAndLeave(void*, const char* reason, bool) {
+// The client gets a log, and starts another compiler for its next build.
+void replyWithError(const char* reason) {
   try {
-    protocol::send(kServerSocket, protocol::encode(protocol::Reply{
-                                      .log = std::string("error: internal: ") + reason + "\n",
-                                      .cacheable = false}));
-  } catch (const std::exception&) {
+    protocol::send(kServerSocket,
+                   protocol::encode(protocol::Reply{.log = std::string("error: ") + reason + "\n",
+                                                    .cacheable = false}));
+  } catch (const protocol::Error&) {
     std::_Exit(EXIT_FAILURE);
   }
-  std::_Exit(EXIT_FAILURE);
 }
 
 }  // namespace
 
 int serve() {
-  llvm::install_fatal_error_handler(replyAndLeave);
-  llvm::install_bad_alloc_error_handler(replyAndLeave);
+  onFatalError(replyWithError);
   // A build, however long, does not outlive its client.
   std::thread([] {
     waitFor(POLLRDHUP, -1);
@@ -54,7 +52,8 @@ int serve() {
       protocol::send(kServerSocket, protocol::encode(compile(protocol::decodeRequest(*message))));
     }
   } catch (const protocol::Error& error) {
-    replyAndLeave(nullptr, error.what(), false);
+    replyWithError(error.what());
+    return EXIT_FAILURE;
   }
   return EXIT_SUCCESS;
 }

@@ -8,4 +8,8 @@ int runCommandLine(int argc, char** argv);
 // Answers the driver, as zeppole/protocol.h describes.
 int serve();
 
+// Limits memory and nesting. Clang and LLVM cannot go on after a fatal error or a crash, so
+// `report` gets the reason, and the process ends.
+void onFatalError(void (*report)(const char* reason));
+
 }  // namespace zeppole::front

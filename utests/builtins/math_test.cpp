@@ -235,6 +235,17 @@ TEST(Vectors, AgreeWithScalars) {
   }
 }
 
+TEST(Normalize, KeepsASmallElementBesideAHugeOne) {
+  for (const Type& type : floatTypes()) {
+    const Real huge = type.ulp(type.highest());
+    const auto results = evaluate({{type, "normalize((TWO)(x, y)).y"}},
+                                  {{type, {type.pattern(huge * 8)}}, {type, {type.pattern(-3)}}},
+                                  "-DTWO=" + type.name + "2");
+    EXPECT_LE(errorInUlps(type, type.value(results[0][0]), -3 / std::hypot(huge * 8, 3.L)), 4)
+        << type;
+  }
+}
+
 TEST(Fract, StaysBelowOne) {
   for (const Type& type : floatTypes()) {
     const auto results = evaluate({{type, "fract(x, &other)"}, {type, "other"}},

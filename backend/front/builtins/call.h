@@ -40,6 +40,9 @@ llvm::Value* expandCollective(const Call& call);
 
 llvm::Value* expandPrintf(Builder& b, llvm::CallInst& call);
 
+// The number of the image or the sampler that is argument `i`.
+llvm::Value* handle(const Call& call, unsigned i);
+
 enum class Rounding { Default, Nearest, Zero, Up, Down };
 
 // Reads "_rte", "_rtz", "_rtp" or "_rtn".

@@ -1,8 +1,7 @@
 // Sub-group and work-group functions. A sub-group is the lanes of one hardware thread, and all
 // exchange between them is built on a 32-bit shuffle and a ballot.
 #include <llvm/ADT/StringSwitch.h>
-#include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Analysis/VectorUtils.h>
 
 #include "backend/front/builtins/call.h"
 
@@ -269,12 +268,95 @@ Value* permute(const Call& c, StringRef name) {
   return b.CreateSelect(first, shuffle(b, c.arg(0), wrapped), shuffle(b, c.arg(1), wrapped));
 }
 
+// Up to eight rows of an image, `down` rows and `right` bytes from the call's place, with up to a
+// dword for each lane. It reads if there is no `data`.
+Value* imageRows(const Call& c, Value* right, unsigned down, Type* type, Value* data) {
+  Builder& b = c.b;
+  Type* dwords = type->getWithNewBitWidth(32);
+  SmallVector<Value*, 5> operands{
+      handle(c, 0), b.CreateAdd(b.CreateExtractElement(c.arg(1), uint64_t{0}), right),
+      b.CreateAdd(b.CreateExtractElement(c.arg(1), 1), b.getInt32(down)),
+      b.getInt32(type->getScalarSizeInBits() / 8)};
+  const std::string rows = std::to_string(widthOf(type));
+  if (data == nullptr)
+    return b.CreateTrunc(callByName(b, "__zep_image_block_read" + rows, dwords, operands), type);
+  operands.push_back(b.CreateZExt(data, dwords));
+  callByName(b, "__zep_image_block_write" + rows, b.getVoidTy(), operands);
+  return c.done();
+}
+
+// A row of longs is two rows of dwords side by side, in which each long takes two lanes.
+Value* longImageRows(const Call& c, Type* type, Value* data) {
+  Builder& b = c.b;
+  Type* dwords = type->getWithNewBitWidth(32);
+  Value* secondHalf = b.CreateShl(simdWidth(b), 2);
+  if (data == nullptr) {
+    Value* left = imageRows(c, b.getInt32(0), 0, dwords, nullptr);
+    Value* right = imageRows(c, secondHalf, 0, dwords, nullptr);
+    const auto dword = [&](unsigned which) {
+      Value* index = b.CreateOr(b.CreateShl(lane(b), 1), which);
+      Value* from = b.CreateAnd(index, b.CreateSub(simdWidth(b), b.getInt32(1)));
+      return b.CreateZExt(b.CreateSelect(b.CreateICmpEQ(index, from), shuffle(b, left, from),
+                                         shuffle(b, right, from)),
+                          type);
+    };
+    return b.CreateOr(dword(0), b.CreateShl(dword(1), 32));
+  }
+  Value* shift =
+      splatLike(b, b.CreateZExt(b.CreateShl(b.CreateAnd(lane(b), 1), 5), b.getInt64Ty()), type);
+  for (const bool second : {false, true}) {
+    Value* from = b.CreateLShr(second ? b.CreateAdd(lane(b), simdWidth(b)) : lane(b), 1);
+    imageRows(c, second ? secondHalf : b.getInt32(0), 0, dwords,
+              b.CreateTrunc(b.CreateLShr(shuffle(b, data, from), shift), dwords));
+  }
+  return c.done();
+}
+
+Value* imageBlockAccess(const Call& c) {
+  constexpr unsigned kMaxRows = 8;
+  Value* data = c.count() == 3 ? c.arg(2) : nullptr;
+  Type* type = data != nullptr ? data->getType() : c.type();
+  if (type->getScalarSizeInBits() == 64) return longImageRows(c, type, data);
+  if (widthOf(type) <= kMaxRows) return imageRows(c, c.b.getInt32(0), 0, type, data);
+  SmallVector<Value*, 2> halves;
+  for (const unsigned down : {0U, kMaxRows}) {
+    Value* part = data != nullptr
+                      ? c.b.CreateShuffleVector(data, createSequentialMask(down, kMaxRows, 0))
+                      : nullptr;
+    halves.push_back(imageRows(c, c.b.getInt32(0), down,
+                               FixedVectorType::get(type->getScalarType(), kMaxRows), part));
+  }
+  return data != nullptr ? c.done() : concatenateVectors(c.b, halves);
+}
+
+// Element k of lane i lies k sub-groups and i elements on.
+Value* blockAccess(const Call& c) {
+  Builder& b = c.b;
+  const bool isRead = c.count() == 1;
+  Type* type = isRead ? c.type() : c.argType(1);
+  Type* element = type->getScalarType();
+  Value* first = b.CreateGEP(element, c.arg(0), lane(b));
+  Value* vector = isRead ? PoisonValue::get(type) : c.arg(1);
+  for (unsigned k = 0; k < widthOf(type); ++k) {
+    Value* address = b.CreateGEP(element, first, b.CreateNSWMul(simdWidth(b), b.getInt32(k)));
+    if (isRead) {
+      Value* part = b.CreateLoad(element, address);
+      vector = type == element ? part : b.CreateInsertElement(vector, part, k);
+    } else {
+      b.CreateStore(type == element ? vector : b.CreateExtractElement(vector, k), address);
+    }
+  }
+  return isRead ? vector : c.done();
+}
+
 Value* subGroupFunction(const Call& c, StringRef name) {
   Builder& b = c.b;
   if (name == "elect") {
     return b.CreateZExt(b.CreateICmpEQ(lane(b), readFirst(b, lane(b))), c.type());
   }
   if (c.count() == 0) return nullptr;
+  if (name.starts_with("block_"))
+    return c.argType(0)->isPointerTy() ? blockAccess(c) : imageBlockAccess(c);
   if (name == "ballot") return asBallot(c, ballot(b, b.CreateIsNotNull(c.arg(0))));
   if (name.contains("ballot")) return ballotFunction(c, name);
   if (name.starts_with("shuffle") || name.ends_with("rotate")) return permute(c, name);

@@ -26,11 +26,6 @@ static_assert(ArgType::ImageWidth == ArgType{19} && ArgType::ImageArraySize == A
               ArgType::SamplerNormalized == ArgType{28} &&
               ArgType::SamplerSnapWorkaround == ArgType{29});
 
-Value* handle(const Call& c, unsigned i) {
-  return callByName(c.b, (kHandlePrefix + c.signature.scalars[i]).str(), c.b.getInt32Ty(),
-                    {c.arg(i)});
-}
-
 Value* info(const Call& c, ArgType what) {
   return callByName(c.b, "__zep_image_info", c.b.getInt32Ty(),
                     {handle(c, 0), c.b.getInt32(static_cast<uint32_t>(what))});
@@ -134,12 +129,18 @@ uint32_t resolve(const Value* object) {
 
 }  // namespace
 
+Value* handle(const Call& c, unsigned i) {
+  return callByName(c.b, (kHandlePrefix + c.signature.scalars[i]).str(), c.b.getInt32Ty(),
+                    {c.arg(i)});
+}
+
 Value* expandImage(const Call& call) {
   if (call.count() == 0 || !call.signature.scalars[0].starts_with("ocl_image")) return nullptr;
   const Shape shape(call.signature.scalars[0]);
   StringRef name = call.name;
   if (name.starts_with("read_image") && call.count() <= 3) return read(call, shape);
   if (name.starts_with("write_image") && call.count() == 3) return write(call, shape);
+
   return name.consume_front("get_image_") ? query(call, name, shape) : nullptr;
 }
 

@@ -52,7 +52,8 @@ void describeHardwareOperation(Function& function) {
   function.setWillReturn();
   if (name == "barrier" || name == "fence") {
     function.setConvergent();
-  } else if (name == "shuffle" || name == "ballot" || name == "read_first") {
+  } else if (name == "shuffle" || name == "ballot" || name == "read_first" ||
+             name.starts_with("image_block_")) {
     // The result depends on which lanes are active, so equal calls may not be merged or moved.
     function.setConvergent();
     function.setOnlyAccessesInaccessibleMemory();

@@ -1,15 +1,11 @@
-#include "backend/front/passes.h"
+#include "backend/front/optimize/passes.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
-#include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/DemandedBits.h>
 #include <llvm/Analysis/LastRunTrackingAnalysis.h>
-#include <llvm/Analysis/LazyValueInfo.h>
-#include <llvm/Analysis/MemoryDependenceAnalysis.h>
 #include <llvm/Analysis/MemorySSA.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/PostDominators.h>
@@ -20,23 +16,22 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassInstrumentation.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
-#include <llvm/Transforms/Scalar/DeadStoreElimination.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
-#include <llvm/Transforms/Scalar/GVN.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Scalar/InferAlignment.h>
 #include <llvm/Transforms/Scalar/LICM.h>
-#include <llvm/Transforms/Scalar/LoopDeletion.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopRotation.h>
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <llvm/Transforms/Vectorize/LoadStoreVectorizer.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "backend/front/lower.h"
+#include "backend/front/optimize/memory.h"
 #include "backend/front/target_info.h"
 
 namespace zeppole::front {
@@ -76,7 +71,20 @@ bool contains(const Function& function) {
 
 bool hasPrivateMemory(const Function& function) { return contains<AllocaInst>(function); }
 
-SimplifyCFGPass simplifyCfg() { return {SimplifyCFGOptions().convertSwitchRangeToICmp(true)}; }
+SimplifyCFGPass simplifyCfg() {
+  return {SimplifyCFGOptions().convertSwitchRangeToICmp(true).bonusInstThreshold(3)};
+}
+
+// Where lanes may part, a branch costs several instructions and then often runs both sides anyway.
+// LLVM takes these limits only as command-line options.
+void preferSelects() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    constexpr std::array kArguments{"", "-two-entry-phi-node-folding-threshold=14",
+                                    "-phi-node-folding-threshold=6"};
+    cl::ParseCommandLineOptions(kArguments.size(), kArguments.data());
+  });
+}
 
 }  // namespace
 
@@ -94,9 +102,8 @@ struct Passes::Analyses {
   Analyses() {
     add<PassInstrumentationAnalysis, AssumptionAnalysis, DominatorTreeAnalysis,
         PostDominatorTreeAnalysis, LoopAnalysis, ScalarEvolutionAnalysis, MemorySSAAnalysis,
-        MemoryDependenceAnalysis, OptimizationRemarkEmitterAnalysis, BlockFrequencyAnalysis,
-        BranchProbabilityAnalysis, LastRunTrackingAnalysis, DemandedBitsAnalysis, LazyValueAnalysis,
-        BasicAA, ScopedNoAliasAA, AddressSpaceAnalysis>();
+        OptimizationRemarkEmitterAnalysis, BlockFrequencyAnalysis, BranchProbabilityAnalysis,
+        LastRunTrackingAnalysis, BasicAA, ScopedNoAliasAA, AddressSpaceAnalysis>();
     functions.registerPass([] {
       AAManager aliases;
       aliases.registerFunctionAnalysis<AddressSpaceAnalysis>();
@@ -124,6 +131,12 @@ struct Passes::Analyses {
     return !preserved.areAllPreserved();
   }
 
+  // Takes note of a change by one of our own passes.
+  bool keepingControlFlow(bool changed, Function& function) {
+    if (changed) functions.invalidate(function, PreservedAnalyses::allInSet<CFGAnalyses>());
+    return changed;
+  }
+
   void forget(Function& function) { functions.clear(function, ""); }
 
   void promote(Function& function) {
@@ -143,7 +156,7 @@ struct Passes::Analyses {
   }
 };
 
-Passes::Passes() : analyses_(std::make_unique<Analyses>()) {}
+Passes::Passes() : analyses_(std::make_unique<Analyses>()) { preferSelects(); }
 Passes::~Passes() = default;
 
 void Passes::tidy(Function& function) {
@@ -154,7 +167,7 @@ void Passes::tidy(Function& function) {
   a.forget(function);
 }
 
-void Passes::optimize(Function& kernel) {
+void Passes::optimize(Function& kernel, bool hugeBuffers) {
   Analyses& a = *analyses_;
   if (contains<AddrSpaceCastInst>(kernel) && a.run(InferAddressSpacesPass(kGeneric), kernel)) {
     a.promote(kernel);
@@ -168,15 +181,21 @@ void Passes::optimize(Function& kernel) {
   a.run(InstCombinePass(), kernel);
   a.promote(kernel);
   if (lowerMemoryIntrinsics(kernel)) a.forget(kernel);
+  if (a.keepingControlFlow(splitPrivateArrays(kernel), kernel)) a.promote(kernel);
   if (kernel.size() > 1) a.run(simplifyCfg(), kernel);
   if (a.hasLoops(kernel)) {
     LoopPassManager passes;
     passes.addPass(LICMPass(LICMOptions()));
     a.run(createFunctionToLoopPassAdaptor(std::move(passes), true), kernel);
+    if (a.run(LoopUnrollPass(), kernel)) a.run(simplifyCfg(), kernel);
   }
   a.run(EarlyCSEPass(true), kernel);
   a.run(InferAlignmentPass(), kernel);
-  a.run(LoadStoreVectorizerPass(), kernel);
+  a.keepingControlFlow(mergeAccesses(kernel, a.functions.getResult<AAManager>(kernel), hugeBuffers),
+                       kernel);
+  if (a.hasLoops(kernel)) a.run(LoopSimplifyPass(), kernel);
+  reduceAddresses(kernel, a.functions.getResult<DominatorTreeAnalysis>(kernel),
+                  a.functions.getResult<LoopAnalysis>(kernel), hugeBuffers);
   a.forget(kernel);
 }
 

@@ -17,7 +17,7 @@ class Passes {
   // Brings a function into SSA form and drops its dead branches: cheap, and enough before inlining.
   void tidy(llvm::Function& function);
   // The main work on a kernel, while the large library functions are still calls.
-  void optimize(llvm::Function& kernel);
+  void optimize(llvm::Function& kernel, bool hugeBuffers);
   // Folds what lowering and the library's inlining have exposed, and makes nothing that they would
   // have to lower again.
   void cleanUp(llvm::Function& kernel);

@@ -1,0 +1,56 @@
+// The functions of cl_intel_subgroups and its char, short and long forms, which Clang's table of
+// builtins lacks. A build reads this only if it needs them.
+#define __FUNCTION __attribute__((overloadable, convergent))
+#define __SHUFFLES(T)                                    \
+  __FUNCTION T intel_sub_group_shuffle(T, uint);         \
+  __FUNCTION T intel_sub_group_shuffle_xor(T, uint);     \
+  __FUNCTION T intel_sub_group_shuffle_down(T, T, uint); \
+  __FUNCTION T intel_sub_group_shuffle_up(T, T, uint);   \
+  __FUNCTION T intel_sub_group_broadcast(T, uint);
+#define __VECTOR_SHUFFLES(T) \
+  __SHUFFLES(T)              \
+  __SHUFFLES(T##2) __SHUFFLES(T##3) __SHUFFLES(T##4) __SHUFFLES(T##8) __SHUFFLES(T##16)
+#define __OPERATION(T, op)                             \
+  __FUNCTION T intel_sub_group_reduce_##op(T);         \
+  __FUNCTION T intel_sub_group_scan_inclusive_##op(T); \
+  __FUNCTION T intel_sub_group_scan_exclusive_##op(T);
+#define __NARROW(T) __VECTOR_SHUFFLES(T) __OPERATION(T, add) __OPERATION(T, min) __OPERATION(T, max)
+#define __BLOCK(T, V, suffix)                                                           \
+  __FUNCTION V intel_sub_group_block_read##suffix(const __global T*);                   \
+  __FUNCTION V intel_sub_group_block_read##suffix(__read_only image2d_t, int2);         \
+  __FUNCTION void intel_sub_group_block_write##suffix(__global T*, V);                  \
+  __FUNCTION void intel_sub_group_block_write##suffix(__write_only image2d_t, int2, V); \
+  __READ_WRITE(                                                                         \
+      __FUNCTION V intel_sub_group_block_read##suffix(__read_write image2d_t, int2);    \
+      __FUNCTION void intel_sub_group_block_write##suffix(__read_write image2d_t, int2, V);)
+#define __BLOCKS(T, suffix) \
+  __BLOCK(T, T, suffix)     \
+  __BLOCK(T, T##2, suffix##2) __BLOCK(T, T##4, suffix##4) __BLOCK(T, T##8, suffix##8)
+#ifdef __opencl_c_read_write_images
+#define __READ_WRITE(declarations) declarations
+#else
+#define __READ_WRITE(declarations)
+#endif
+
+__NARROW(char)
+__NARROW(uchar)
+__NARROW(short)
+__NARROW(ushort)
+__VECTOR_SHUFFLES(int)
+__VECTOR_SHUFFLES(uint)
+__VECTOR_SHUFFLES(float)
+__SHUFFLES(long)
+__SHUFFLES(ulong)
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__SHUFFLES(half)
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#ifdef cl_khr_fp64
+__SHUFFLES(double)
+#endif
+__BLOCKS(uint, )
+__BLOCKS(uint, _ui)
+__BLOCKS(ulong, _ul)
+__BLOCKS(ushort, _us)
+__BLOCKS(uchar, _uc)
+__BLOCK(ushort, ushort16, _us16)
+__BLOCK(uchar, uchar16, _uc16)
