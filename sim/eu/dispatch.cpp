@@ -90,9 +90,10 @@ class ExecutionUnits::State {
     for (Worker& worker : workers_) {
       worker.collect(outcome);
       demand += worker.context().demand;
+      if (&worker.context() != &context) context.memory.mergeHulls(worker.context().memory);
     }
     outcome.counters.cycles =
-        modelCycles(device_, launch, countGroups(launch), demand, outcome.accesses);
+        modelCycles(device_, launch, countGroups(launch), demand, context.memory.footprint());
     std::erase_if(outcome.warnings, [&](const Violation& warning) {
       return !warned_.emplace(outcome.codeHash, warning.rule).second;
     });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
 
 #include "backend/isa/message.h"
 #include "sim/commands/mocs.h"
@@ -15,56 +14,62 @@ namespace {
 // Canonical addresses repeat bit 47 above it.
 constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
 
-Access accessOf(uint64_t begin, uint64_t end, Port port, Use use) {
-  return {begin, end, port, use != Use::Read, use == Use::Atomic};
-}
-
-auto kindOf(const Access& access) { return std::tuple(access.port, access.write, access.atomic); }
-
-// Grows a range by one that starts inside it or at its end.
-bool absorb(Access& range, const Access& next) {
-  if (kindOf(range) != kindOf(next) || next.begin < range.begin || next.begin > range.end)
-    return false;
-  range.end = std::max(range.end, next.end);
-  return true;
-}
-
 }  // namespace
 
 void Memory::begin(const Launch& launch, const AddressSpace& space) {
   launch_ = &launch;
   space_ = &space;
   regions_.clear();
-  exact_.clear();
+  if (launch.exactAccesses) {
+    for (auto& maps : exact_) std::ranges::for_each(maps, &ByteMap::clear);
+  }
   knownBuffers_.reset();
 }
 
 void Memory::collect(std::vector<Access>& accesses) const {
-  accesses.insert(accesses.end(), exact_.begin(), exact_.end());
-  for (const Region& region : regions_) {
-    for (size_t port = 0; port < kPorts; ++port) {
-      for (const Use use : {Use::Read, Use::Write, Use::Atomic}) {
-        const Hull hull = region.touched[port][static_cast<size_t>(use)];
-        if (hull.end != 0)
-          accesses.push_back(accessOf(hull.begin, hull.end, static_cast<Port>(port), use));
+  for (size_t port = 0; port < kPorts; ++port) {
+    for (size_t use = 0; use < kUses; ++use) {
+      const auto add = [&](uint64_t begin, uint64_t end) {
+        accesses.push_back({begin, end, static_cast<Port>(port), static_cast<Use>(use) != Use::Read,
+                            static_cast<Use>(use) == Use::Atomic});
+      };
+      if (launch_->exactAccesses) {
+        exact_[port][use].forEachRange(add);
+        continue;
+      }
+      for (const Region& region : regions_) {
+        const Hull hull = region.touched[port][use];
+        if (hull.end != 0) add(hull.begin, hull.end);
       }
     }
   }
 }
 
-void Memory::noteExactly(const Access& access) {
-  if (!exact_.empty() && absorb(exact_.back(), access)) return;
-  if (!exact_.empty() && exact_.size() == exact_.capacity()) {
-    std::ranges::sort(exact_, {},
-                      [](const Access& range) { return std::pair(kindOf(range), range.begin); });
-    size_t last = 0;
-    for (const Access& range : exact_) {
-      if (!absorb(exact_[last], range)) exact_[++last] = range;
+void Memory::mergeHulls(const Memory& other) {
+  for (const Region& theirs : other.regions_) {
+    Region& mine = *find(theirs.mapping.address);
+    for (size_t port = 0; port < kPorts; ++port) {
+      for (size_t use = 0; use < kUses; ++use)
+        mine.touched[port][use].cover(theirs.touched[port][use]);
     }
-    exact_.resize(last + 1);
-    exact_.reserve(2 * exact_.size());
   }
-  exact_.push_back(access);
+}
+
+uint64_t Memory::footprint() const {
+  uint64_t bytes = 0;
+  for (const Region& region : regions_) {
+    Hull all;
+    for (const auto& hulls : region.touched) {
+      for (const Hull& hull : hulls) all.cover(hull);
+    }
+    if (all.end != 0) bytes += all.end - all.begin;
+  }
+  return bytes;
+}
+
+void Memory::noteExactly(uint64_t address, uint64_t size, Port port, Use use) {
+  address &= kAddressMask;
+  exact_[static_cast<size_t>(port)][static_cast<size_t>(use)].add(address, address + size);
 }
 
 Memory::Region* Memory::find(uint64_t address) {
@@ -82,17 +87,16 @@ std::byte* Memory::tryAt(uint64_t address, uint64_t size, Port port, Use use) {
   const Mapping& mapping = region->mapping;
   const uint64_t offset = address - mapping.address;
   if (size > mapping.size - offset || (use != Use::Read && !mapping.writable)) return nullptr;
-  if (launch_->exactAccesses) {
-    noteExactly(accessOf(address, address + size, port, use));
-    return mapping.host + offset;
-  }
-  Hull& hull = region->touched[static_cast<size_t>(port)][static_cast<size_t>(use)];
-  hull = {std::min(hull.begin, address), std::max(hull.end, address + size)};
+  region->touched[static_cast<size_t>(port)][static_cast<size_t>(use)].cover(
+      {address, address + size});
   return mapping.host + offset;
 }
 
 std::byte* Memory::at(uint64_t address, uint64_t size, Port port, Use use) {
-  if (std::byte* bytes = tryAt(address, size, port, use)) return bytes;
+  if (std::byte* bytes = tryAt(address, size, port, use)) {
+    if (launch_->exactAccesses) noteExactly(address, size, port, use);
+    return bytes;
+  }
   if (mappedFrom(address).size() >= size) fail("read-only", "a write to {:#x}", address);
   fail("unmapped", "a {} of {} bytes at {:#x}, where this submission has no memory",
        use == Use::Read ? "read" : "write", size, address);

@@ -1,6 +1,7 @@
 // One worker's view of the GPU's address space during a launch. Notes what is read and written.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cstddef>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "sim/eu/dispatch.h"
+#include "sim/messages/byte_map.h"
 
 namespace zeppole::cmd {
 struct SurfaceState;
@@ -29,10 +31,16 @@ class Memory {
  public:
   void begin(const Launch& launch, const AddressSpace& space);
   void collect(std::vector<Access>& accesses) const;
+  void mergeHulls(const Memory& other);
+  // The bytes from the first to the last that was touched, summed over the mappings.
+  uint64_t footprint() const;
 
-  // Bytes that lie in one mapping. at() fails where tryAt() gives null.
+  // Bytes that lie in one mapping. at() fails where tryAt() gives null. tryAt() notes only a hull:
+  // for a launch that wants exact accesses, follow it with noteExactly().
   std::byte* at(uint64_t address, uint64_t size, Port port, Use use);
   std::byte* tryAt(uint64_t address, uint64_t size, Port port, Use use);
+
+  void noteExactly(uint64_t address, uint64_t size, Port port, Use use);
 
   // From an address to the end of its mapping, without noting an access. Empty if unmapped.
   std::span<std::byte> mappedFrom(uint64_t address);
@@ -43,24 +51,26 @@ class Memory {
 
  private:
   static constexpr size_t kPorts = static_cast<size_t>(Port::Instruction) + 1;
+  static constexpr size_t kUses = static_cast<size_t>(Use::Atomic) + 1;
   static constexpr size_t kBindingTableEntries = 256;
 
   struct Hull {
     uint64_t begin = ~uint64_t{0};
     uint64_t end = 0;
+
+    void cover(Hull other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
   };
   struct Region {
     Mapping mapping;
-    std::array<std::array<Hull, 3>, kPorts> touched;
+    std::array<std::array<Hull, kUses>, kPorts> touched;
   };
 
   Region* find(uint64_t address);
-  void noteExactly(const Access& access);
 
   const Launch* launch_ = nullptr;
   const AddressSpace* space_ = nullptr;
   std::vector<Region> regions_;
-  std::vector<Access> exact_;
+  std::array<std::array<ByteMap, kUses>, kPorts> exact_;
   std::array<Buffer, kBindingTableEntries> buffers_;
   std::bitset<kBindingTableEntries> knownBuffers_;
 };

@@ -104,6 +104,13 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
   if (high < buffer_.size && bytes <= buffer_.size - high)
     window_ = findWindow(low, high - low + bytes);
 
+  if (context_.launch->exactAccesses && window_ != nullptr && domain_ == Domain::Global &&
+      !isScratch(low)) {
+    forEachLane(lanes, [&](unsigned lane) {
+      context_.memory.noteExactly(buffer_.base + offsets_[lane], bytes, port_, use_);
+    });
+  }
+
   Thread& thread = request_.thread;
   if (use_ != Use::Read) {
     thread.member.hasUnfencedMemoryWrite |= domain_ == Domain::Global;
@@ -135,7 +142,6 @@ std::byte* Target::findWindow(uint64_t start, uint64_t size) {
   Thread& thread = request_.thread;
   if (domain_ == Domain::Local) return &thread.group->localMemory()[start];
   if (!isScratch(start) || !isScratch(start + size - 1)) {
-    if (context_.launch->exactAccesses) return nullptr;
     return context_.memory.tryAt(buffer_.base + start, size, port_, use_);
   }
   const uint32_t perThread = context_.launch->scratchPerThread;

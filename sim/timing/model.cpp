@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <vector>
 
 #include "sim/eu/op.h"
 #include "zeppole/device.h"
@@ -41,19 +40,6 @@ constexpr Rates kGen12Lp{
 };
 
 uint64_t divideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
-
-// The bytes that the launch touches, which cannot be more than its messages carried.
-double footprint(const Demand& demand, std::span<const Access> accesses) {
-  std::vector<Access> sorted(accesses.begin(), accesses.end());
-  std::ranges::sort(sorted, {}, &Access::begin);
-  uint64_t bytes = 0;
-  uint64_t covered = 0;
-  for (const Access& access : sorted) {
-    bytes += access.end - std::clamp(covered, access.begin, access.end);
-    covered = std::max(covered, access.end);
-  }
-  return std::min(bytes, demand.lines * kLineBytes + demand.texels * 16);
-}
 
 // The largest bound, and up to a fifth more when another comes near: two units that are both
 // almost always busy keep each other waiting.
@@ -156,7 +142,7 @@ void Clock::run(const Schedule& schedule, const ServiceTimes& first, const Servi
 }
 
 uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups,
-                     const Demand& demand, std::span<const Access> accesses) {
+                     const Demand& demand, uint64_t footprint) {
   if (demand.pairs == 0) return 0;
   const Rates& rates = ratesOf(device);
   const Topology& topology = launch.topology;
@@ -168,7 +154,7 @@ uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups
   const double euShare = std::ceil(pairsThere / (topology.eusPerDualSubslice / 2.0)) / demand.pairs;
 
   // Caches are warm, and a line that does not stay in them is fetched once.
-  const double bytes = footprint(demand, accesses);
+  const double bytes = std::min(footprint, demand.lines * kLineBytes + demand.texels * 16);
   const bool fitsL3 = bytes <= device.l3Bytes;
   const bool fitsLlc = bytes <= rates.llcBytes;
   const double fetch =

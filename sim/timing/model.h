@@ -62,6 +62,6 @@ class Clock {
 };
 
 uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups,
-                     const Demand& demand, std::span<const Access> accesses);
+                     const Demand& demand, uint64_t footprint);
 
 }  // namespace zeppole::sim
