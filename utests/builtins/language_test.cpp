@@ -184,6 +184,10 @@ const std::pair<const char*, int64_t (*)(Place)> kCollectives[] = {
      [](Place p) -> int64_t { return p.id % 3 == 0 && p.lane() < 3; }},
     {"sub_group_clustered_reduce_add(x, 4)",
      [](Place p) { return sumOf(p.id & ~3, (p.id & ~3) + 4); }},
+    {"intel_sub_group_shuffle_down(i, i + (int)get_max_sub_group_size(), 2 * (i < 32))",
+     [](Place p) -> int64_t { return p.id + (p.id < 32 ? 2 : 0); }},
+    {"intel_sub_group_shuffle_up(i - (int)get_max_sub_group_size(), i, 3 * (i < 32))",
+     [](Place p) -> int64_t { return p.id - (p.id < 32 ? 3 : 0); }},
     {"work_group_reduce_add(x)", [](Place) { return sumOf(0, kItems); }},
     {"work_group_scan_exclusive_add((int)x)", [](Place p) { return sumOf(0, p.id); }},
     {"work_group_scan_inclusive_max((float)x)", [](Place p) { return held(p.id); }},
@@ -209,6 +213,50 @@ TEST(Collectives, WorkAtEveryWidthWithAShortLastSubGroup) {
           << kCollectives[k].first << " at width " << width;
     }
   }
+}
+
+TEST(IntelSubGroups, BlocksInterleaveTheLanes) {
+  std::vector<uint16_t> data(128);
+  std::iota(data.begin(), data.end(), 0);
+  run(R"(__attribute__((intel_reqd_sub_group_size(16))) kernel void test(global ushort* p) {
+           intel_sub_group_block_write_us2(p + 64, intel_sub_group_block_read_us4(p).wy);
+         })",
+      {{16}, {16}}, data);
+  for (int i = 0; i < 32; ++i) EXPECT_EQ(data[64 + i], i < 16 ? 48 + i : i);
+}
+
+TEST(IntelSubGroups, ImageBlocksHoldLongsAndSixteenRows) {
+  std::vector<uint32_t> pixels(32 * 16);
+  std::iota(pixels.begin(), pixels.end(), 0);
+  const cl_image_format format{CL_R, CL_UNSIGNED_INT32};
+  const cl_image_desc shape{
+      .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 32, .image_height = 16};
+  const Memory image =
+      create(clCreateImage, gpu().context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data());
+  std::vector<uint64_t> out(24);
+  run(makeKernel(build(R"(
+    __attribute__((intel_reqd_sub_group_size(8))) kernel void test(read_write image2d_t image, global ulong* out) {
+      int i = get_global_id(0);
+      out[i] = intel_sub_group_block_read_ul2(image, (int2)(8, 1)).y;
+      out[8 + i] = intel_sub_group_block_read_us16(image, (int2)0).sd;
+      intel_sub_group_block_write_ul(image, (int2)(0, 15), out[i]);
+      barrier(CLK_IMAGE_MEM_FENCE);
+      out[16 + i] = read_imageui(image, (int2)(i + 5, 15)).x;
+    })",
+                       "-cl-std=CL3.0")),
+      {{8}, {8}}, image, out);
+  for (uint64_t i = 0; i < 8; ++i) {
+    EXPECT_EQ(out[i], (66 + 2 * i) | (67 + 2 * i) << 32);
+    EXPECT_EQ(out[8 + i], i % 2 == 0 ? 13 * 32 + i / 2 : 0);
+    EXPECT_EQ(out[16 + i], 71 + i);
+  }
+}
+
+TEST(IntelSubGroups, AKernelThatNeverAsksTheirSizeGetsEight) {
+  EXPECT_THAT(
+      std::span<const int64_t>(results("out[i] = intel_sub_group_shuffle(i, 0);", {{32}, {32}}, 32))
+          .last(8),
+      Each(24));
 }
 
 TEST(Printf, FormatsEveryKindOfArgument) {

@@ -13,7 +13,7 @@ using namespace llvm;
 constexpr uint64_t kMaxElements = 32;
 // A variable index costs a select for each element that it may choose.
 constexpr uint64_t kMaxChoices = 16;
-constexpr uint64_t kMaxSelects = 512;
+constexpr uint64_t kSelectsWorthAnAccess = 8;
 
 struct Array {
   SmallVector<Instruction*> accesses;
@@ -79,7 +79,7 @@ bool split(AllocaInst& slot, AddressAnalysis& addresses) {
       selects += elements / choice->stride * widthOf(getLoadStoreType(access));
     choices.push_back(*choice);
   }
-  if (selects > kMaxSelects) return false;
+  if (selects > kSelectsWorthAnAccess * choices.size()) return false;
 
   IRBuilder<> b(&slot);
   Type* element = b.getIntNTy(array->elementBytes * 8);
