@@ -273,7 +273,7 @@ std::optional<Operand> viewOfOrigin(const Kernel& kernel, const Operand& view) {
   const Inst* def = kernel.defOf(view);
   if (def == nullptr || def->saturate || !isInteger(*def)) return std::nullopt;
   const Operand& origin = def->source[0];
-  if (origin.hasModifier()) return std::nullopt;
+  if (origin.hasModifier() || !origin.isValue()) return std::nullopt;
   unsigned byte = view.byte;
   if ((def->op == Op::Shr || def->op == Op::Asr) && def->source[1].is(8)) {
     ++byte;

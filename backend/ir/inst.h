@@ -21,6 +21,7 @@ enum class Kind : uint8_t {
   None,
   Value,
   Immediate,
+  LocalId,  // of a dimension, read as the packed words in which it arrives
   // Locations, which replace values as they are allocated.
   Slot,    // a per-lane register
   Scalar,  // a dword of the register file, counted from r0.0
@@ -64,6 +65,7 @@ constexpr Operand immediate(uint32_t bits) { return {bits, Kind::Immediate}; }
 inline constexpr Operand kFalse = immediate(0);
 inline constexpr Operand kTrue = immediate(~0U);
 inline constexpr uint32_t kSignBit = 0x80000000;
+inline constexpr unsigned kLocalIdBits = 11;
 
 constexpr uint32_t lowMask(unsigned bits) { return bits >= 32 ? ~0U : (1U << bits) - 1; }
 
@@ -84,7 +86,7 @@ struct Access {
   bool isVolatile : 1 = false;
   bool invariant : 1 = false;   // nothing writes the memory while the kernel runs
   bool restricted : 1 = false;  // no other surface reaches the memory
-  int32_t offset = 0;           // added to the address of a uniform load
+  int32_t offset = 0;  // added to the address; once operands are legal, only a uniform load has one
 
   constexpr unsigned addressOperands() const { return space == Space::Flat ? 2 : 1; }
 };

@@ -67,10 +67,19 @@ bool Kernel::dominates(BlockId first, BlockId second) const {
 unsigned Kernel::bitsOf(const Operand& operand) const {
   if (operand.isImmediate()) return std::bit_width(operand.id);
   if (operand.hasModifier()) return 32;
+  if (operand.kind == Kind::LocalId) return kLocalIdBits;
   const unsigned size = 8 * isa::sizeOf(operand.type);
   const unsigned known = std::max(values[operand.id].bits - 8 * operand.byte, 0);
   if (known < size) return known;
   return isa::isSigned(operand.type) ? 32 : size;
+}
+
+void Kernel::replaceUses(const std::vector<Operand>& replacements) {
+  forEachUse([&](Operand& operand, BlockId) {
+    if (operand.id < replacements.size() && !replacements[operand.id].isNone()) {
+      operand = operand.withSource(replacements[operand.id].plain());
+    }
+  });
 }
 
 std::vector<uint32_t> Kernel::countUses() const {

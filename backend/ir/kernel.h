@@ -99,10 +99,12 @@ struct Kernel {
   }
 
   Uniformity uniformityOf(const Operand& operand) const {
+    if (operand.kind == Kind::LocalId) return Uniformity::Varying;
     return operand.isValue() ? values[operand.id].uniformity : Uniformity::Pair;
   }
+  // A value that needs a per-lane register.
   bool isVarying(const Operand& operand) const {
-    return uniformityOf(operand) == Uniformity::Varying;
+    return operand.isValue() && uniformityOf(operand) == Uniformity::Varying;
   }
   // A value that lives in a scalar register.
   bool isScalar(const Operand& operand) const { return operand.isValue() && !isVarying(operand); }
@@ -117,6 +119,8 @@ struct Kernel {
   // How many low bits of the operand, as its view extends it, may be set.
   unsigned bitsOf(const Operand& operand) const;
 
+  // Makes each use of a value read its entry instead, where it has one.
+  void replaceUses(const std::vector<Operand>& replacements);
   // How often each value is read.
   std::vector<uint32_t> countUses() const;
 

@@ -13,6 +13,7 @@ std::string print(const Kernel& kernel, const Operand& operand) {
     case Kind::None: return "_";
     case Kind::Value: text += kernel.isVarying(operand) ? '%' : '$'; break;
     case Kind::Immediate: return fmt::format("{:#x}:{}", operand.id, info(operand.type).name);
+    case Kind::LocalId: text += "id"; break;
     case Kind::Slot: text += 'l'; break;
     case Kind::Scalar: text += 's'; break;
     case Kind::Memory: text += 'm'; break;

@@ -18,6 +18,8 @@ namespace {
 
 using namespace ir;
 
+constexpr Slot kLongestRun = 8;
+
 struct Placement {
   ValueId id;
   Slot slot;
@@ -34,24 +36,19 @@ Slot find(const Placements& placements, ValueId id) {
 
 class LaneAllocator {
  public:
-  LaneAllocator(Kernel& kernel, const Layout& layout)
+  LaneAllocator(Kernel& kernel, Layout& layout)
       : kernel_(kernel),
         liveness_(kernel),
         ranges_(kernel),
-        file_(layout.slots(), kernel.values.size()),
+        file_(layout, kernel.values.size()),
         hints_(kernel, ranges_, file_),
         spills_(kernel, ranges_),
         entry_(kernel.blocks.size()),
         exit_(kernel.blocks.size()),
-        loopDemand_(kernel.loops.size()) {
-    for (BlockId id = 0; id < kernel.blocks.size(); ++id) {
-      points_.push_back(liveness_.points(id, kernel.blocks[id].insts));
-      const int most = std::ranges::max(points_.back(), {}, &LivePoint::demand).demand;
-      for (LoopId loop = kernel.blocks[id].loop; loop != 0; loop = kernel.loops[loop].parent) {
-        loopDemand_[loop] = std::max(loopDemand_[loop], most);
-      }
-      if (most > file_.size() && !nextUses_) nextUses_.emplace(kernel, ranges_);
-    }
+        loopDemand_(liveness_.loopDemands()) {
+    if (std::cmp_greater(loopDemand_[0], file_.size())) nextUses_.emplace(kernel, ranges_);
+    if (layout.staggered && file_.size() >= 2 * kLongestRun)
+      layout.firstOddSlot = chooseFirstOddSlot();
   }
 
   unsigned run() {
@@ -60,8 +57,9 @@ class LaneAllocator {
       enterBlock();
       entry_[block_] = placements();
       const std::vector<Inst*> insts = std::exchange(code(), {});
+      const std::vector<LivePoint> points = liveness_.points(block_, insts);
       for (size_t index = 0; index < insts.size(); ++index, now_ += 2) {
-        allocate(*insts[index], points_[block_][index]);
+        allocate(*insts[index], points[index]);
       }
       exit_[block_] = placements();
     }
@@ -73,6 +71,16 @@ class LaneAllocator {
   }
 
  private:
+  // What a loop carries starts from the bottom, so what it loads should come from the other bank.
+  Slot chooseFirstOddSlot() const {
+    size_t carried = file_.size() / 3;
+    for (const Loop& loop : kernel_.loops) {
+      carried = std::max(
+          carried, liveness_.liveIn(loop.header).size() + kernel_.blocks[loop.header].phis.size());
+    }
+    return std::clamp(static_cast<Slot>(carried), kLongestRun, file_.size() - kLongestRun);
+  }
+
   std::vector<Inst*>& code() { return kernel_.blocks[block_].insts; }
   void append(const Inst& inst) { code().push_back(kernel_.keep(inst)); }
 
@@ -142,7 +150,8 @@ class LaneAllocator {
       candidates.emplace_back(distance(phi.result.id), phi.result.id);
     }
     // Before a loop, what it reads is fetched, and what it does not makes room.
-    int excess = isHeader ? loopDemand_[kernel_.blocks[block_].loop] - file_.size() : 0;
+    int excess =
+        isHeader ? static_cast<int>(loopDemand_[kernel_.blocks[block_].loop]) - file_.size() : 0;
     for (ValueId id : liveness_.liveIn(block_)) {
       const uint64_t away = distance(id);
       if (arrivesInRegister(id) || (isHeader && away < NextUses::kBeyondLoop)) {
@@ -288,6 +297,7 @@ class LaneAllocator {
     Slot best = 0;
     unsigned least = ~0U;
     for (Slot first = file_.size() - static_cast<Slot>(count); first >= 0 && least != 0; --first) {
+      if (!file_.layout().isRun(first, count)) continue;
       unsigned total = 0;
       for (unsigned i = 0; i < count; ++i) total += cost(first + static_cast<Slot>(i), i);
       if (total < least) {
@@ -337,10 +347,10 @@ class LaneAllocator {
     const Slot quiet = hints_.findRun(count, now_, ranges_.of[inst.result.id].end);
     const Slot first = cheapestRun(count, [&](Slot slot, unsigned i) {
       if (static_cast<unsigned>(slot - payloadSlot) < payloadSize) return 1000;
-      if (!isUsable(slot)) return 4;
+      if (!isUsable(slot)) return 8;
       const Slot start = slot - static_cast<Slot>(i);
       if (start == hinted) return 0;
-      return start == quiet ? 1 : 2;
+      return (start == quiet ? 1 : 2) + std::min(hints_.conflicts(inst.resultId(i), slot), 2);
     });
     for (Slot slot = first; slot < first + static_cast<Slot>(count); ++slot) {
       if (isUsable(slot)) continue;
@@ -357,10 +367,9 @@ class LaneAllocator {
   SlotHints hints_;
   SpillArea spills_;
   std::optional<NextUses> nextUses_;  // only if something must be spilled
-  std::vector<std::vector<LivePoint>> points_;
   std::vector<Placements> entry_;
   std::vector<Placements> exit_;
-  std::vector<int> loopDemand_;
+  std::vector<unsigned> loopDemand_;
 
   BlockId block_ = 0;
   Position now_ = 0;

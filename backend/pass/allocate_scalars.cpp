@@ -29,6 +29,7 @@ class ScalarAllocator {
     // r0 heads messages, and r1 serves a workaround: neither is ever written.
     std::fill_n(busyUntil_.begin(), 2 * kRegisterDwords, ~0U);
 
+    keepLocalIds();
     std::vector<ValueId> order;
     for (ValueId id = 0; id < kernel.values.size(); ++id) {
       if (ranges_.of[id].exists() && !placeInPayload(id) && kernel.isScalar(value(id)) &&
@@ -90,15 +91,26 @@ class ScalarAllocator {
     for (unsigned i = first; i < first + count; ++i) busyUntil_[i] = std::max(busyUntil_[i], until);
   }
 
+  void keepLocalIds() {
+    for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
+      const Loop* outermost = &kernel_.loopOf(id);
+      while (outermost->depth > 1) outermost = &kernel_.loops[outermost->parent];
+      const Position until = ranges_.endOf(outermost->depth == 0 ? id : outermost->latch);
+      for (const Inst* inst : kernel_.blocks[id].insts) {
+        for (const Operand& source : inst->sources()) {
+          if (source.kind != Kind::LocalId && inst->op != Op::LocalId) continue;
+          occupy(layout_.localIdRegister(source.id) * kRegisterDwords,
+                 layout_.banks() * kRegisterDwords, until);
+        }
+      }
+    }
+  }
+
   // Whether the value is there when the thread starts.
   bool placeInPayload(ValueId id) {
     const Inst* def = kernel_.values[id].def;
     if (def == nullptr) return false;
     const uint32_t index = def->source[0].id;
-    if (def->op == Op::LocalId) {
-      occupy(layout_.localIdRegister(index) * kRegisterDwords, layout_.banks() * kRegisterDwords,
-             ranges_.of[id].begin);
-    }
     if (def->op != Op::Input && def->op != Op::Header) return false;
     place_[id] =
         def->op == Op::Header ? index : layout_.payloadRegister() * kRegisterDwords + index / 4;

@@ -32,9 +32,15 @@ Layout layoutFor(const Kernel& kernel, const Device& device, unsigned width) {
   return layout;
 }
 
-}  // namespace
+bool hasBankConflicts(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.blocks, [](const Block& block) {
+    return std::ranges::any_of(block.insts, [](const Inst* inst) {
+      return !inst->uniform && inst->op == Op::Mad && inst->isFloat();
+    });
+  });
+}
 
-Layout chooseWidth(const Kernel& kernel, const Device& device, unsigned demand) {
+Layout widestFitting(const Kernel& kernel, const Device& device, unsigned demand) {
   if (kernel.requiredWidth != 0) return layoutFor(kernel, device, kernel.requiredWidth);
   for (unsigned width = 32; width > 8; width /= 2) {
     const Layout layout = layoutFor(kernel, device, width);
@@ -47,6 +53,15 @@ Layout chooseWidth(const Kernel& kernel, const Device& device, unsigned demand) 
     }
   }
   return layoutFor(kernel, device, 8);
+}
+
+}  // namespace
+
+Layout chooseWidth(const Kernel& kernel, const Device& device, unsigned demand) {
+  Layout layout = widestFitting(kernel, device, demand);
+  layout.staggered = layout.width > 8 && hasBankConflicts(kernel);
+  layout.staggered &= demand <= layout.slots();
+  return layout;
 }
 
 }  // namespace zeppole::pass

@@ -18,7 +18,6 @@ class Combiner {
   void run() {
     for (block_ = 0; block_ < kernel_.blocks.size(); ++block_) {
       for (Inst* inst : kernel_.blocks[block_].insts) {
-        if (inst->op == Op::Load && inst->uniform) absorbOffset(*inst);
         if (info(inst->op).opcode == isa::Opcode::Illegal) continue;
         if (inst->op == Op::Add) fuseProduct(*inst);
         for (unsigned i = 0; i < inst->sourceCount; ++i) absorb(*inst, i);
@@ -86,6 +85,7 @@ class Combiner {
     switch (inst.op) {
       case Op::Add: return keepsValue && !other.hasModifier();
       case Op::Mul: return index == 0 && isWord(other);
+      case Op::Mad: return index < 2 && keepsValue && !isByte(view);
       case Op::Mov:
       case Op::Broadcast: return keepsValue;
       // With two narrow sources these would work on words.
@@ -103,9 +103,12 @@ class Combiner {
   }
 
   void absorbExtension(Inst& inst, unsigned index) const {
-    const Inst* def = kernel_.defOf(inst.source[index], Op::Mov);
-    if (def == nullptr || def->isFloat()) return;
-    const Operand view = def->source[0];
+    const Inst* def = kernel_.defOf(inst.source[index]);
+    if (def == nullptr || def->isFloat() || def->saturate ||
+        (def->op != Op::Mov && def->op != Op::LocalId))
+      return;
+    const Operand view =
+        def->op == Op::Mov ? def->source[0] : Operand{def->source[0].id, Kind::LocalId, Type::UW};
     if (!view.isNarrow() || isa::isFloat(view.type) || view.hasModifier() ||
         !readsNarrow(inst, index, view)) {
       return;
@@ -158,24 +161,13 @@ class Combiner {
       return false;
     }
     // One immediate at most, no bytes or modifiers, and no view that moves bits.
-    if (sum.saturate || addend.hasModifier() || !dword.isValue() || isByte(dword) ||
+    if (sum.saturate || addend.hasModifier() || dword.isImmediate() || isByte(dword) ||
         (addend.isImmediate() && (word.isImmediate() || !isWord(addend))) || word.byte != 0) {
       return false;
     }
     sum.op = Op::Mad;
     sum.setSources({addend, dword.isNarrow() ? dword : dword.as(Type::D), word});
     return true;
-  }
-
-  void absorbOffset(Inst& load) const {
-    if (load.access.space == Space::Flat) return;
-    const Inst* sum = kernel_.defOf(load.source[0], Op::Add);
-    if (sum == nullptr || sum->isFloat() || !sum->source[0].isPlain() ||
-        !sum->source[1].isImmediate()) {
-      return;
-    }
-    load.access.offset += static_cast<int32_t>(sum->source[1].id);
-    load.source[0] = sum->source[0].plain();
   }
 
   Kernel& kernel_;

@@ -13,7 +13,16 @@ unsigned memoryOf(const Access& access) {
   return access.restricted ? kFirstRestricted + access.surface : kGlobal;
 }
 
+bool writes(const Inst& inst) { return info(inst.op).has(kEffect) || inst.access.isVolatile; }
+bool ordersAll(const Inst& inst) { return inst.op == Op::Fence || inst.op == Op::Barrier; }
+
 }  // namespace
+
+bool mayConflict(const Inst& a, const Inst& b) {
+  if (a.access.invariant || b.access.invariant) return false;
+  return ordersAll(a) || ordersAll(b) ||
+         (memoryOf(a.access) == memoryOf(b.access) && (writes(a) || writes(b)));
+}
 
 void Dependences::build(BlockId block) {
   edges_.clear();
@@ -36,19 +45,19 @@ void Dependences::build(BlockId block) {
 }
 
 void Dependences::orderAccess(const Inst& inst, uint32_t node) {
-  if (inst.op == Op::Fence || inst.op == Op::Barrier) {
+  if (ordersAll(inst)) {
     for (unsigned i = kLocal; i < memories_.size(); ++i) order(memories_[i], node, true);
     lastBarrier_ = static_cast<int32_t>(node);
   } else if (!inst.access.invariant) {
     const unsigned index = memoryOf(inst.access);
     if (index >= memories_.size()) memories_.resize(index + 1, {lastBarrier_});
-    order(memories_[index], node, info(inst.op).has(kEffect) || inst.access.isVolatile);
+    order(memories_[index], node, writes(inst));
   }
 }
 
-void Dependences::order(Memory& memory, uint32_t node, bool writes) {
+void Dependences::order(Memory& memory, uint32_t node, bool isWrite) {
   if (memory.lastWrite >= 0) edges_.push_back({static_cast<uint32_t>(memory.lastWrite)});
-  if (!writes) {
+  if (!isWrite) {
     memory.readsSince.push_back(node);
     return;
   }

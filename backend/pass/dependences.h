@@ -8,6 +8,9 @@
 
 namespace zeppole::pass {
 
+// Whether two messages must keep their order.
+bool mayConflict(const ir::Inst& a, const ir::Inst& b);
+
 struct Dependence {
   uint32_t node = 0;
   bool readsResult = false;  // or else only the order of memory accesses matters
@@ -32,7 +35,7 @@ class Dependences {
   };
 
   void orderAccess(const ir::Inst& inst, uint32_t node);
-  void order(Memory& memory, uint32_t node, bool writes);
+  void order(Memory& memory, uint32_t node, bool isWrite);
 
   const ir::Kernel& kernel_;
   std::vector<uint32_t> nodeOf_;

@@ -42,7 +42,11 @@ class ControlFlow {
       emitter_.setMayRunEmpty(block.partial);
       place(startOf(id));
       // Lanes that have left the loop wait behind it while the others go round.
-      if (kernel_.isHeader(id)) waiting_.insert(afterLoop(kernel_.loopOf(id)));
+      if (kernel_.isHeader(id)) {
+        waiting_.insert(afterLoop(kernel_.loopOf(id)));
+        // Otherwise each iteration would wait for what only the first can find in flight.
+        if (isInnermost(block.loop)) emitter_.drain();
+      }
       body_[id] = insts_.size();
       for (const Inst* inst : block.insts) {
         if (!info(inst->op).has(kTerminator)) emitter_.emit(*inst);
@@ -59,6 +63,10 @@ class ControlFlow {
     int32_t isa::Inst::* field;
     Label label;
   };
+
+  bool isInnermost(LoopId id) const {
+    return id + 1 == kernel_.loops.size() || kernel_.loops[id + 1].parent != id;
+  }
 
   Exits exitsOf(BlockId id) const {
     const Block& block = kernel_.blocks[id];

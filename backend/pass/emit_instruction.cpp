@@ -63,6 +63,9 @@ isa::Operand Emitter::source(const ir::Operand& operand, Lanes lanes) const {
   if (operand.kind == Kind::Scalar) {
     result = isa::grf(operand.id / kRegisterDwords, operand.id % kRegisterDwords * 4 + operand.byte,
                       operand.type, Region::scalar());
+  } else if (operand.kind == Kind::LocalId) {
+    result = isa::grf(layout_.localIdRegister(operand.id) + lanes.first / 16, lanes.first % 16 * 2,
+                      Type::UW);
   } else {
     const unsigned lane = lanes.first % layout_.bankWidth();
     const unsigned number = layout_.registerOf(operand.id, lanes.first / layout_.bankWidth());
@@ -141,8 +144,8 @@ void Emitter::emit(const ir::Inst& inst, Guard guard) {
     case Op::MadWidth: madWidth(inst); break;
     case Op::LocalId:
       forEachBank(inst, [&](Lanes lanes) {
-        const unsigned ids = layout_.localIdRegister(inst.source[0].id) + lanes.first / 16;
-        push(Opcode::Mov, lanes, destination(inst.result, lanes), {isa::grf(ids, 0, Type::UW)});
+        push(Opcode::Mov, lanes, destination(inst.result, lanes),
+             {source({inst.source[0].id, Kind::LocalId}, lanes)});
       });
       break;
     case Op::LaneId: laneId(inst); break;

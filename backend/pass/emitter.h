@@ -33,6 +33,8 @@ class Emitter {
   // emit_instruction.cpp
   void emit(const ir::Inst& inst, Guard guard = {});
   void setFloatMode(bool flushDenormals);
+  // Waits for all messages.
+  void drain() { push(isa::Opcode::Sync, kOneLane, isa::null(), {}); }
   // The caller sets the targets.
   isa::Inst& branch(isa::Opcode opcode, Guard guard = {});
 

@@ -24,6 +24,10 @@ struct Layout {
   unsigned stagingRegisters = 0;  // for message payloads, each within one instruction of the IR
   unsigned slotLimit = kMaxSlots;
   unsigned spillSlots = 0;
+  // Slots of two registers would all start in one bank of the register file, and three sources
+  // from one bank cost a cycle. So one register may be skipped before `firstOddSlot`.
+  bool staggered = false;
+  unsigned firstOddSlot = kMaxSlots;
 
   unsigned bankWidth() const { return std::min(width, 16U); }
   unsigned banks() const { return width / bankWidth(); }
@@ -36,12 +40,18 @@ struct Layout {
   unsigned laneRegister() const { return scalarRegisters + stagingRegisters; }
   // How many per-lane values fit.
   unsigned slots() const {
-    const unsigned left = registers - std::min(laneRegister(), registers);
-    return std::min(left / (slotRegisters() * banks()), slotLimit);
+    const unsigned used = laneRegister() + (staggered ? banks() : 0);
+    return std::min((registers - std::min(used, registers)) / (slotRegisters() * banks()),
+                    slotLimit);
   }
-  unsigned bankRegisters() const { return slots() * slotRegisters(); }
+  unsigned bankRegisters() const { return slots() * slotRegisters() + (staggered ? 1 : 0); }
   unsigned registerOf(unsigned slot, unsigned bank) const {
-    return laneRegister() + bank * bankRegisters() + slot * slotRegisters();
+    return laneRegister() + bank * bankRegisters() + slot * slotRegisters() +
+           (slot >= firstOddSlot ? 1 : 0);
+  }
+  // Whether the registers of these slots follow each other.
+  bool isRun(unsigned first, unsigned count) const {
+    return first >= firstOddSlot || first + count <= firstOddSlot;
   }
   unsigned spillBytes() const { return spillSlots * width * 4; }
 };

@@ -52,7 +52,8 @@ class Legaliser {
       inst.op = Op::Mov;
       inst.sourceCount = 1;
     }
-    if (inst.op == Op::Load && !inst.uniform && inst.access.offset != 0) {
+    if (inst.op == Op::Load && !inst.uniform && inst.resultCount > 4) splitLoad(inst);
+    if (!inst.uniform && inst.access.offset != 0) {
       inst.source[0] =
           builder_.add(inst.source[0], immediate(std::exchange(inst.access.offset, 0)));
     }
@@ -69,6 +70,18 @@ class Legaliser {
         source = constant(source.id).as(source.type);
       }
     }
+  }
+
+  // Only a uniform load reads more than four dwords, and this one is no longer uniform.
+  void splitLoad(Inst& load) {
+    Inst* rest = kernel_.keep(load);
+    load.resultCount = 4;
+    rest->resultCount -= 4;
+    rest->result.id += 4;
+    rest->access.offset += 16;
+    for (unsigned i = 0; i < rest->resultCount; ++i) kernel_.values[rest->resultId(i)].def = rest;
+    legalise(*rest);
+    kernel_.blocks[builder_.block()].insts.push_back(rest);
   }
 
   static bool repeatsInPayload(const Inst& inst, unsigned index) {

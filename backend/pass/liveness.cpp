@@ -92,10 +92,15 @@ unsigned Liveness::demand(BlockId block, std::span<Inst* const> insts) const {
   return std::ranges::max(points(block, insts), {}, &LivePoint::demand).demand;
 }
 
-unsigned Liveness::demand() const {
-  unsigned most = 0;
+std::vector<unsigned> Liveness::loopDemands() const {
+  std::vector<unsigned> most(kernel_.loops.size());
   for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
-    most = std::max(most, demand(id, kernel_.blocks[id].insts));
+    const Block& block = kernel_.blocks[id];
+    most[block.loop] = std::max(most[block.loop], demand(id, block.insts));
+  }
+  for (LoopId id = most.size() - 1; id != 0; --id) {
+    unsigned& outer = most[kernel_.loops[id].parent];
+    outer = std::max(outer, most[id]);
   }
   return most;
 }

@@ -28,8 +28,8 @@ class Liveness {
   // One point for each of `insts`, which are the block's in some order.
   std::vector<LivePoint> points(ir::BlockId block, std::span<ir::Inst* const> insts) const;
   unsigned demand(ir::BlockId block, std::span<ir::Inst* const> insts) const;
-  // The most over the whole kernel.
-  unsigned demand() const;
+  // The most within each loop, and so first in the whole kernel.
+  std::vector<unsigned> loopDemands() const;
 
  private:
   const ir::Kernel& kernel_;

@@ -19,10 +19,16 @@ void removeDeadCode(ir::Kernel& kernel);
 // only those values stay scalar that cannot be anything else.
 void findUniformValues(ir::Kernel& kernel, bool minimal);
 
+// Afterwards a 32-bit address is a base, which neighbouring accesses share, and a constant offset.
+void splitAddresses(ir::Kernel& kernel);
+
+// Joins loads, and stores, of consecutive bytes.
+void mergeAccesses(ir::Kernel& kernel);
+
 // Afterwards a per-lane integer product has a 16-bit side, as the multiplier needs.
 void lowerMultiplies(ir::Kernel& kernel);
 
-// Moves extensions, signs and offsets into the operands that use them, and fuses multiply-adds.
+// Moves extensions and signs into the operands that use them, and fuses multiply-adds.
 void combine(ir::Kernel& kernel);
 
 // Afterwards each operand is of a kind that its instruction can read.
@@ -39,6 +45,9 @@ void packScalarLoads(ir::Kernel& kernel);
 
 // The layout of the widest dispatch whose registers hold `demand` per-lane values.
 Layout chooseWidth(const ir::Kernel& kernel, const Device& device, unsigned demand);
+
+// Takes per-lane instructions out of loops that have registers to spare. Says whether any moved.
+bool hoistLaneCode(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);
 
 // Starts slow instructions early, as far as the registers allow without spilling.
 void scheduleForLatency(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);

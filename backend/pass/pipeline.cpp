@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <optional>
 #include <stdexcept>
 
 #include "backend/isa/encoding.h"
@@ -30,18 +31,28 @@ class Pipeline {
     checkpoint("selection");
     simplify(kernel_);
     removeDeadCode(kernel_);
-    lower(false);
+    findUniformValues(kernel_, false);
+    if (optimise()) {
+      splitAddresses(kernel_);
+      mergeAccesses(kernel_);
+      removeDeadCode(kernel_);
+    }
+    lower();
     if (countScalarRegisters(kernel_, {}) >
         kernel_.payloadBytes / kRegisterBytes + kMostScalarRegisters) {
-      lower(true);
+      findUniformValues(kernel_, true);
+      lower();
     }
 
     forceWidth();
-    const Liveness liveness(kernel_);
-    if (optimise()) scheduleForPressure(kernel_, liveness, kLowPressure);
-    Layout layout = chooseWidth(kernel_, device_, liveness.demand());
+    std::optional<Liveness> liveness(kernel_);
+    if (optimise()) scheduleForPressure(kernel_, *liveness, kLowPressure);
+    Layout layout = chooseWidth(kernel_, device_, liveness->loopDemands()[0]);
     if (debug_.has(Debug::Spill)) layout.slotLimit = kFewestSlots;
-    if (optimise()) scheduleForLatency(kernel_, liveness, layout);
+    if (optimise()) {
+      if (hoistLaneCode(kernel_, *liveness, layout)) liveness.emplace(kernel_);
+      scheduleForLatency(kernel_, *liveness, layout);
+    }
     checkpoint("scheduling");
 
     assignFlags(kernel_, layout);
@@ -59,8 +70,7 @@ class Pipeline {
  private:
   bool optimise() const { return !debug_.has(Debug::NoOpt); }
 
-  void lower(bool fewestScalars) {
-    findUniformValues(kernel_, fewestScalars);
+  void lower() {
     lowerMultiplies(kernel_);
     if (optimise()) combine(kernel_);
     removeDeadCode(kernel_);

@@ -6,8 +6,10 @@
 #include <array>
 #include <bit>
 #include <bitset>
+#include <utility>
 
 #include "backend/isa/footprint.h"
+#include "backend/isa/message.h"
 #include "backend/pass/passes.h"
 
 namespace zeppole::pass {
@@ -71,6 +73,19 @@ Registers registersOf(const Footprint& bytes) {
 bool isCounted(const Inst& inst) {
   return !inst.isOutOfOrder() && !inst.isBranch() && inst.opcode != Opcode::Sync &&
          inst.opcode != Opcode::Nop;
+}
+
+// A bare sync.nop asks for all that holds a token, and gives way to the waits that this needs.
+bool isDrain(const Inst& inst) { return inst.opcode == Opcode::Sync && inst.sync == isa::SyncFunction::Nop; }
+
+// A shared function reads its payloads in order, so a result cannot overtake an earlier read. Like
+// WARDepRequired in IGC's SWSB_G4IR.cpp, this trusts that only under the same mask.
+bool queuesBehind(const Inst& inst, const Inst* earlier) {
+  const auto isLocal = [](const Inst& send) { return (send.send.descriptor & 0xFF) == isa::kSharedLocalMemory; };
+  return earlier != nullptr && inst.isSend() && earlier->isSend() && inst.send.sfid == earlier->send.sfid &&
+         isLocal(inst) == isLocal(*earlier) && inst.predicate == isa::Predicate::None &&
+         earlier->predicate == isa::Predicate::None && inst.noMask == earlier->noMask &&
+         inst.execSize == earlier->execSize && inst.channelOffset == earlier->channelOffset;
 }
 
 class Scoreboard {
@@ -143,7 +158,7 @@ class Scoreboard {
       // cr0 has no interlock, and the end of a thread must find the pipeline empty.
       const bool accessesControl = insts_[i].dst.file == File::Control;
       if (accessesControl || afterControlAccess || insts_[i].send.endOfThread) step.distance = 1;
-      afterControlAccess = accessesControl;
+      if (!isDrain(insts_[i])) afterControlAccess = accessesControl;
       append(insts_[i], step, out);
       placeOf[i] = out.size() - 1;
     }
@@ -197,6 +212,8 @@ class Scoreboard {
         }
       }
 
+      if (isDrain(inst)) drain(step, state);
+
       if (inst.isOutOfOrder()) {
         // Taking a token waits for its last holder, unless the instruction is skipped.
         Touch& held = state.tokens[step.token];
@@ -213,6 +230,18 @@ class Scoreboard {
       }
     }
     std::ranges::rotate(state.recent, state.recent.begin() + newest);
+  }
+
+  static void drain(Step& step, InFlight& state) {
+    for (unsigned token = 0; token < kMostTokens; ++token) {
+      const Touch held = std::exchange(state.tokens[token], {});
+      if (held.writes.any()) {
+        step.destinationWaits |= 1U << token;
+      } else if (held.reads.any()) {
+        step.sourceWaits |= 1U << token;
+      }
+    }
+    step.unmaskedWaits = ~0U;
   }
 
   // Whether the instruction must wait for an earlier in-order one. `exact` is null for one from
@@ -242,7 +271,7 @@ class Scoreboard {
     if (((step.touch.reads | step.touch.writes) & held.writes).any()) {
       step.destinationWaits |= 1U << token;
       held = {};
-    } else if ((step.touch.writes & held.reads).any()) {
+    } else if ((step.touch.writes & held.reads).any() && !queuesBehind(insts_[index], holder)) {
       step.sourceWaits |= 1U << token;
       held.reads = {};
     } else {
@@ -270,7 +299,7 @@ class Scoreboard {
     }
     synchronise(step.sourceWaits, TokenMode::WaitSource, out);
     synchronise(step.destinationWaits, TokenMode::WaitDestination, out);
-    out.push_back(inst);
+    if (!isDrain(inst)) out.push_back(inst);
   }
 
   static void synchronise(Tokens waits, TokenMode mode, std::vector<Inst>& out) {

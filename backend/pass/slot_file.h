@@ -18,10 +18,12 @@ class SlotFile {
   // A second copy of a value, for the current instruction only.
   static constexpr ir::ValueId kBorrowed = ~1U;
 
-  SlotFile(unsigned size, size_t values) : size_(size), slotOf_(values, kNoSlot) {
+  SlotFile(const Layout& layout, size_t values)
+      : layout_(layout), size_(layout.slots()), slotOf_(values, kNoSlot) {
     holders_.fill(kEmpty);
   }
 
+  const Layout& layout() const { return layout_; }
   Slot size() const { return size_; }
   int freeCount() const { return size_ - used_; }
   Slot slotOf(ir::ValueId id) const { return slotOf_[id]; }
@@ -52,6 +54,7 @@ class SlotFile {
   bool isPromised(Slot slot, Position now) const { return promised_[slot] > now; }
 
  private:
+  const Layout& layout_;
   Slot size_;
   int used_ = 0;
   std::array<ir::ValueId, kMaxSlots> holders_;

@@ -19,6 +19,7 @@ SlotHints::SlotHints(const Kernel& kernel, const Ranges& ranges, SlotFile& file)
       file_(file),
       feeds_(kernel.values.size(), kNoPhi),
       payloadOf_(kernel.values.size()),
+      ternaryUsers_(kernel.values.size()),
       wanted_(kernel.values.size(), kNoSlot) {
   std::vector<unsigned> depth(kernel.values.size());
   for (const Block& block : kernel.blocks) {
@@ -35,6 +36,11 @@ SlotHints::SlotHints(const Kernel& kernel, const Ranges& ranges, SlotFile& file)
       }
     }
     for (const Inst* inst : block.insts) {
+      for (const Operand& source : inst->sources()) {
+        if (inst->op != Op::Mad || !source.isValue()) continue;
+        auto& users = ternaryUsers_[source.id];
+        if (auto* free = std::ranges::find(users, nullptr); free != users.end()) *free = inst;
+      }
       const SourceRange payload = payloadOf(*inst);
       for (unsigned i = payload.begin; i < payload.end && payload.size() > 1; ++i) {
         const Inst*& message = payloadOf_[inst->source[i].id];
@@ -49,6 +55,27 @@ Slot SlotHints::preferred(ValueId id) const {
     if (wanted_[id] != kNoSlot) return wanted_[id];
   }
   return kNoSlot;
+}
+
+// In one cycle, a bank gives two registers and each of its eight bundles one (IGC's G4_BB.cpp).
+int SlotHints::conflicts(ValueId id, Slot slot) const {
+  const unsigned own = file_.layout().registerOf(slot, 0);
+  int count = 0;
+  for (const Inst* user : ternaryUsers_[id]) {
+    if (user == nullptr) break;
+    int sameBank = 0;
+    for (const Operand& source : user->sources()) {
+      unsigned other = source.id / kRegisterDwords;
+      if (source.isValue() && source.id != id && file_.slotOf(source.id) != kNoSlot) {
+        other = file_.layout().registerOf(file_.slotOf(source.id), 0);
+      } else if (source.kind != Kind::Scalar) {
+        continue;
+      }
+      sameBank += (own - other) % 16 == 0 ? 2 : static_cast<int>((own - other) % 2 == 0);
+    }
+    count += sameBank >= 2 ? 1 : 0;
+  }
+  return count;
 }
 
 void SlotHints::notePlaced(ValueId id, Slot slot) {
@@ -68,6 +95,7 @@ Slot SlotHints::findRun(unsigned count, Position now, Position until) const {
   unsigned length = 0;
   unsigned quiet = 0;
   for (Slot slot = file_.size() - 1; slot >= 0; --slot) {
+    if (!file_.layout().isRun(slot, 2)) length = quiet = 0;
     length = file_.suits(slot, now, until) ? length + 1 : 0;
     quiet =
         length != 0 && (sentAt_[slot] == 0 || now - sentAt_[slot] > kSendShadow) ? quiet + 1 : 0;
@@ -104,6 +132,8 @@ Slot SlotHints::choose(ValueId id, Position now) {
     int cost = file_.isPromised(slot, now) ? 0 : 1;
     if (sentAt_[slot] != 0 && now - sentAt_[slot] <= kSendShadow) cost += 2;
     if (!file_.suits(slot, now, ranges_.of[id].end)) cost += 8;
+    if (best != kNoSlot && cost >= least) continue;
+    cost += 2 * std::min(conflicts(id, slot), 2);
     if (best == kNoSlot || cost < least) {
       best = slot;
       least = cost;

@@ -16,6 +16,8 @@ class SlotHints {
   Slot choose(ir::ValueId id, Position now);
   // The slot that others expect the value in, which may be taken; or kNoSlot.
   Slot preferred(ir::ValueId id) const;
+  // How many of the value's three-source users would meet a bank conflict with it in this slot.
+  int conflicts(ir::ValueId id, Slot slot) const;
   // The first of `count` free slots that break no promise until `until`; or kNoSlot.
   Slot findRun(unsigned count, Position now, Position until) const;
 
@@ -35,6 +37,7 @@ class SlotHints {
   SlotFile& file_;
   std::vector<ir::ValueId> feeds_;
   std::vector<const ir::Inst*> payloadOf_;
+  std::vector<std::array<const ir::Inst*, 4>> ternaryUsers_;  // the first few
   std::vector<int16_t> wanted_;
   std::array<Position, kMaxSlots> sentAt_{};
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "backend/ir/inst.h"
@@ -10,11 +11,26 @@ namespace zeppole::pass {
 
 class ValueTable {
  public:
-  // `capacity` bounds the number of different instructions.
-  explicit ValueTable(size_t capacity) : cells_(std::bit_ceil(2 * capacity + 1)) {}
+  explicit ValueTable(size_t expected) : cells_(std::bit_ceil(2 * expected + 2)) {}
 
   // The cell that holds the instruction's twin, or else the empty one where it belongs.
   const ir::Inst*& cellFor(const ir::Inst& inst) {
+    if (2 * misses_ > cells_.size()) grow();
+    const ir::Inst*& cell = find(inst);
+    misses_ += cell == nullptr ? 1 : 0;
+    return cell;
+  }
+
+ private:
+  static constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
+  void grow() {
+    for (const ir::Inst* inst : std::exchange(cells_, std::vector<const ir::Inst*>(2 * cells_.size()))) {
+      if (inst != nullptr) find(*inst) = inst;
+    }
+  }
+
+  const ir::Inst*& find(const ir::Inst& inst) {
     uint64_t hash = static_cast<uint64_t>(inst.op);
     for (const ir::Operand& source : inst.sources()) hash = (hash + source.id) * kGoldenRatio;
     for (size_t i = hash >> 32;; ++i) {
@@ -22,9 +38,6 @@ class ValueTable {
       if (cell == nullptr || twins(*cell, inst)) return cell;
     }
   }
-
- private:
-  static constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
   static bool twins(const ir::Inst& a, const ir::Inst& b) {
     if (a.op != b.op || a.result.type != b.result.type || a.condition != b.condition ||
@@ -38,6 +51,7 @@ class ValueTable {
   }
 
   std::vector<const ir::Inst*> cells_;
+  size_t misses_ = 0;  // at least as many as there are full cells
 };
 
 }  // namespace zeppole::pass

@@ -124,6 +124,8 @@ std::vector<BasicBlock*> orderBlocks(Function& function) {
   LoopInfo loops{DominatorTree(function)};
   ReversePostOrderTraversal<const Function*> traversal(&function);
   if (containsIrreducibleCFG<const BasicBlock*>(traversal, loops)) {
+    // The pass loses a phi's source where it redirects only one of a block's edges.
+    SplitAllCriticalEdges(function);
     run(FixIrreduciblePass(), function);
     loops = LoopInfo(DominatorTree(function));
   }

@@ -78,7 +78,13 @@ Int Selector::arithmetic(const User& user, unsigned index) {
     case Instruction::LShr: return ints_.shift(Op::Shr, x, y);
     case Instruction::AShr: return ints_.shift(Op::Asr, x, y);
     case Instruction::And: return ints_.bitwise(Op::And, x, y);
-    case Instruction::Or: return ints_.bitwise(Op::Or, x, y);
+    case Instruction::Or:
+      // As a sum, it can be regrouped with the rest of an address.
+      if (x.bits == 32 && cast<PossiblyDisjointInst>(user).isDisjoint()) return ints_.add(x, y);
+      if (x.bits == 64 && cast<PossiblyDisjointInst>(user).isDisjoint()) {
+        return {b_.add(x.low, y.low), b_.bitOr(x.high, y.high), x.bits};
+      }
+      return ints_.bitwise(Op::Or, x, y);
     case Instruction::Xor: return ints_.bitwise(Op::Xor, x, y);
     case Instruction::FAdd: return real(Op::Add, false);
     case Instruction::FSub: return real(Op::Add, true);
