@@ -12,6 +12,10 @@
 #include <csignal>
 #include <memory>
 
+// The C library's other name for clone. ThreadSanitizer takes `clone` for a fork, and would end an
+// application built with it.
+extern "C" decltype(clone) __clone;  // NOLINT(bugprone-reserved-identifier)
+
 namespace zeppole::core {
 namespace {
 
@@ -57,7 +61,8 @@ class Spawn {
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pid_t helper = clone(help, stack.get() + kHelperStackSize, CLONE_VM | CLONE_VFORK, this);
+    const pid_t helper =
+        __clone(help, stack.get() + kHelperStackSize, CLONE_VM | CLONE_VFORK, this);
     if (helper < 0) error_ = errno;
     if (helper > 0) waitpid(helper, nullptr, __WCLONE);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);

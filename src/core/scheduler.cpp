@@ -255,15 +255,11 @@ void Scheduler::advance(Lock& lock) {
 }
 
 void Scheduler::waitForGpu(Lock& lock) {
-  {
-    const gpu::Stream::Pending pending = stream_.oldest();
-    lock.unlock();
-    pending.wait();
-  }
+  const gpu::Stream::Pending pending = stream_.oldest();
+  lock.unlock();
+  pending.wait();
   lock.lock();
-  const uint64_t before = stream_.completed();
-  stream_.retire(false);
-  if (stream_.completed() == before) stream_.retire(true);
+  stream_.retire(!pending.batch->hasRun());
 }
 
 void Scheduler::waitFor(Lock& lock, const Event& event) {

@@ -215,6 +215,33 @@ TEST_F(CompilerAndCache, DamagedEntriesAreMisses) {
   EXPECT_EQ(resultOf(build(storing("104"))), 104);
 }
 
+// Runs in a new process, on a copy of the driver whose compiler is first absent, then broken, then
+// mended.
+[[noreturn]] void buildWhileTheCompilerChanges() {
+  {
+    const TemporaryFolder folder;
+    fs::create_directories(folder / "lib");
+    fs::create_directories(folder / "bin");
+    fs::copy_file(DRIVER, folder / "lib/driver.so");
+    std::ofstream(folder / "driver.icd") << folder / "lib/driver.so\n";
+    setenv("OCL_ICD_VENDORS", (folder / "driver.icd").c_str(), 1);
+    const Program program = newProgram(storing("106"));
+    for (const char* compiler : {"/absent", "/bin/false", COMPILER}) {
+      fs::remove(folder / "bin/zeppolec");
+      fs::create_symlink(compiler, folder / "bin/zeppolec");
+      std::cerr << clBuildProgram(program, 0, nullptr, "", nullptr, nullptr) << " "
+                << buildLog(program);
+    }
+  }
+  std::exit(0);
+}
+
+TEST(Driver, AMissingOrDyingCompilerFailsOnlyThatBuild) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(buildWhileTheCompilerChanges(), testing::ExitedWithCode(0),
+              "^-11 .*No such file.*\n-11 .*crashed or was killed\n0 $");
+}
+
 TEST(Driver, ExportsOnlyTheIcdEntryPoints) {
   EXPECT_EQ(runTool({"nm", "--dynamic", "--defined-only", "--just-symbols", DRIVER}),
             "clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n");
