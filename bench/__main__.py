@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -177,6 +178,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         sys.exit(main())
     except KeyboardInterrupt:
