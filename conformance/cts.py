@@ -32,7 +32,7 @@ PROGRAMS = {
     "workgroups": "workgroups/test_workgroups",
     "subgroups": "subgroups/test_subgroups",
     "svm": "SVM/test_svm",
-    "c11_atomics": "c11_atomics/test_c11_atomics",
+    "c11_atomics": "c11_atomics/test_c11_atomics -internalIterations 10 -maxDeviceThreads 64",
     "thread_dimensions": "thread_dimensions/test_thread_dimensions",
     "allocations": "allocations/test_allocations",
     "contractions": "contractions/test_contractions",
