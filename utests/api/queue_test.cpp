@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <random>
 #include <thread>
 
 #include "utests/api/fixture.h"
@@ -164,6 +165,61 @@ TEST_F(Queues, ThreadsShareAQueue) {
     }
   }
   EXPECT_EQ(readInt(gpu().queue, counter), kThreads * kRounds);
+}
+
+// A value spreads along a random tree of commands over several queues. User events hold some back
+// and are set in random order, so a command that starts too early copies a zero.
+TEST(Dependencies, HoldInRandomGraphs) {
+  constexpr size_t kNodes = 150;
+  const Kernel copy = sharedKernel("copy");
+  for (uint32_t seed = 0; seed < 8; ++seed) {
+    std::mt19937 random(seed);
+    const std::array<Queue, 4> queues = {newQueue(), newQueue(CL_QUEUE_PROFILING_ENABLE),
+                                         newQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                                         newQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+    const auto anyQueue = [&]() -> cl_command_queue { return queues[random() % queues.size()]; };
+    std::vector<int> host(kNodes);
+    std::vector<Memory> buffers(kNodes);
+    std::vector<Event> done(kNodes);
+    std::vector<Event> gates;
+    buffers[0] = makeBuffer(std::vector{7});
+    done[0] = marker(anyQueue());
+    for (size_t node = 1; node < kNodes; ++node) {
+      const size_t parent = node - 1 - random() % std::min<size_t>(node, 5);
+      const Memory& from = buffers[parent];
+      const Memory& to = buffers[node] = makeBuffer(std::vector{0});
+      std::vector<cl_event> after = {done[parent]};
+      if (node > seed * 15 && random() % 10 == 0)
+        after.push_back(gates.emplace_back(newUserEvent()));
+      Event read;
+      switch (random() % 3) {
+        case 0:
+          setArguments(copy, to, from);
+          done[node] = enqueue(anyQueue(), copy, 1, after);
+          break;
+        case 1:
+          check(clEnqueueCopyBuffer(anyQueue(), from, to, 0, 0, 4, after.size(), after.data(),
+                                    done[node].address()));
+          break;
+        default:
+          check(clEnqueueReadBuffer(anyQueue(), from, CL_FALSE, 0, 4, &host[node], after.size(),
+                                    after.data(), read.address()));
+          check(clEnqueueWriteBuffer(anyQueue(), to, CL_FALSE, 0, 4, &host[node], 1, read.address(),
+                                     done[node].address()));
+      }
+      if (random() % 8 == 0) check(clEnqueueBarrierWithWaitList(anyQueue(), 0, nullptr, nullptr));
+      if (random() % 8 == 0) check(clFlush(anyQueue()));
+    }
+    std::ranges::shuffle(gates, random);
+    const std::jthread opener([&] {
+      for (const Event& gate : gates) clSetUserEventStatus(gate, CL_COMPLETE);
+    });
+    for (const Queue& queue : queues) check(clFinish(queue));
+    for (size_t node = 0; node < kNodes; ++node) {
+      ASSERT_EQ(statusOf(done[node]), CL_COMPLETE) << seed << " " << node;
+      ASSERT_EQ(readInt(gpu().queue, buffers[node]), 7) << seed << " " << node;
+    }
+  }
 }
 
 TEST(Contexts, ReleasingAllWithWorkInFlightEndsTheContext) {
