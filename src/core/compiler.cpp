@@ -44,8 +44,6 @@ Compilers& compilers() {
 // The driver may have been loaded by a relative path, which a later chdir would spoil.
 [[gnu::constructor]] void findCompilerAtLoad() { compilers(); }
 
-bool prints(DebugFlags debug) { return debug.has(Debug::Ir) || debug.has(Debug::Asm); }
-
 std::optional<CompilerProcess> takeIdle() {
   const std::lock_guard lock(compilers().mutex);
   std::vector<CompilerProcess>& idle = compilers().idle;
@@ -62,7 +60,7 @@ protocol::Reply ask(const protocol::Request& request) {
   std::optional<CompilerProcess> process = takeIdle();
   if (process) reply = process->exchange(message);
   if (!reply) {  // an idle one may have left
-    process.emplace(compilers().path, prints(request.debug));
+    process.emplace(compilers().path);
     reply = process->exchange(message);
   }
   if (!reply) throw protocol::Error("the compiler crashed or was killed");
@@ -105,7 +103,7 @@ protocol::Reply compile(protocol::Request request) {
   const bool includes = mayInclude(request);
   if (includes) request.workingDirectory = workingDirectory();
   std::optional<CacheEntry> entry;
-  if (settings().cache && !settings().cacheDir.empty() && !prints(request.debug)) {
+  if (settings().cache && !settings().cacheDir.empty()) {
     entry.emplace(settings().cacheDir, protocol::encode(request), compilerIdentity());
     if (auto cached = entry->load()) return std::move(*cached);
   }

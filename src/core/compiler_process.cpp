@@ -28,13 +28,11 @@ constexpr size_t kHelperStackSize = 64 << 10;
 // directory of the application's.
 class Spawn {
  public:
-  Spawn(const std::string& path, int socket, bool keepStandardError) : path_(path) {
+  Spawn(std::string path, int socket) : path_(std::move(path)) {
     posix_spawn_file_actions_init(&actions_);
     posix_spawn_file_actions_adddup2(&actions_, socket, protocol::kServerSocket);
     posix_spawn_file_actions_addopen(&actions_, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    if (!keepStandardError) {
-      posix_spawn_file_actions_adddup2(&actions_, STDOUT_FILENO, STDERR_FILENO);
-    }
+    posix_spawn_file_actions_adddup2(&actions_, STDOUT_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions_, STDERR_FILENO + 1);
     posix_spawn_file_actions_addchdir_np(&actions_, "/");
 
@@ -99,7 +97,7 @@ bool becomesReadable(int socket) {
 
 }  // namespace
 
-CompilerProcess::CompilerProcess(const std::string& path, bool keepStandardError) {
+CompilerProcess::CompilerProcess(const std::string& path) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     drm::throwErrno("making the compiler's socket");
@@ -110,7 +108,7 @@ CompilerProcess::CompilerProcess(const std::string& path, bool keepStandardError
   for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
     setsockopt(socket_.get(), SOL_SOCKET, option, &limit, sizeof limit);
   }
-  process_ = Spawn(path, theirs.get(), keepStandardError).run();
+  process_ = Spawn(path, theirs.get()).run();
 }
 
 std::optional<protocol::Reply> CompilerProcess::exchange(std::span<const uint8_t> request) const {

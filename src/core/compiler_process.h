@@ -12,7 +12,7 @@ namespace zeppole::core {
 class CompilerProcess {
  public:
   // Throws std::system_error.
-  CompilerProcess(const std::string& path, bool keepStandardError);
+  explicit CompilerProcess(const std::string& path);
 
   // Gives nothing if the compiler has left. Throws protocol::Error if it hangs or talks nonsense.
   std::optional<protocol::Reply> exchange(std::span<const uint8_t> request) const;
