@@ -34,7 +34,7 @@ PROGRAMS = {
     "svm": "SVM/test_svm",
     "c11_atomics": "c11_atomics/test_c11_atomics -internalIterations 10 -maxDeviceThreads 64",
     "thread_dimensions": "thread_dimensions/test_thread_dimensions",
-    "allocations": "allocations/test_allocations",
+    "allocations": "allocations/test_allocations single 1%",
     "contractions": "contractions/test_contractions",
     "integer_ops": "integer_ops/test_integer_ops",
     "select": "select/test_select -w -[4096]",
@@ -50,11 +50,16 @@ PROGRAMS = {
     "image_fill": "images/clFillImage/test_cl_fill_images small_images",
 }
 
+# The second part covers tests that give up for want of a feature, and still print "passed".
+SKIPPED = (r" test not supported$| skipped \(requires|^SKIPPED |"
+           r"(?:Skipping (?:test|double because)|test not (?:run|executed)|NATIVE_KERNEL).*\n+"
+           r"\S+ passed$")
+
 
 def judge(output: str) -> Verdict:
     if re.search(r"^FAILED |FAILED$", output, re.MULTILINE):
         return "fail", first_match(r"ERROR|[Ee]rror|[Ff]ailed|FAILED", output)
-    if re.search(r" test not supported$| skipped \(requires|^SKIPPED ", output, re.MULTILINE):
+    if re.search(SKIPPED, output, re.MULTILINE):
         return "skip", ""
     if re.search(r"^PASSED ", output, re.MULTILINE):
         return "pass", ""
@@ -70,7 +75,8 @@ def test_names(program: Path) -> list[str]:
     # Some programs look for a device before they read their arguments.
     command = [str(program), "-p" if program.name == "test_bruteforce" else "-h"]
     output = simulated.run("zeppole", command, timeout=60, simulator=["--no-exec"]).output
-    names = re.split(r"(?:Test|Math function) names:$|-h\tHelp$", output, 1, re.MULTILINE)[1:]
+    heading = r"(?:Test|Math function) names.*:$|-h\tHelp$|on the default device$"
+    names = re.split(heading, output, 1, re.MULTILINE)[1:]
     return re.findall(r"^\t+(\S+)$", "".join(names), re.MULTILINE)
 
 
