@@ -41,9 +41,18 @@ struct Heap {
 
 // The enabled units, which give each thread its sr0 and its scratch slot.
 struct Topology {
+  // Bit slice * subslicesPerSlice + subslice, by the device's row. Subslices before Gen12.
   uint32_t dualSubsliceMask = 0x3F;
   uint32_t eusPerDualSubslice = 16;
   uint32_t threadsPerEu = 7;
+};
+
+// COMPUTE_WALKER's fields for the local ids that the hardware makes.
+struct GeneratedIds {
+  uint32_t emitMask = 0;  // Emit Local, or 0 without Generate Local ID.
+  uint32_t walkOrder = 0;
+  uint32_t tileLayout = 0;
+  std::array<uint32_t, 3> groupSize{1, 1, 1};  // Each Local Maximum plus one.
 };
 
 struct Launch {
@@ -55,24 +64,36 @@ struct Launch {
   uint32_t threadsPerGroup = 1;
   uint32_t rightMask = ~0u;  // Lanes of a group's last thread.
 
-  // Whole registers. From r1 a thread gets its share of perThreadData, then crossThreadData; or the
-  // reverse with crossThreadFirst (CURBE data).
+  // GPGPU_WALKER. Whole registers. From r1 a thread gets its share of perThreadData, then
+  // crossThreadData; or the reverse with crossThreadFirst (CURBE data).
   std::span<const std::byte> crossThreadData;
   std::span<const std::byte> perThreadData;  // threadsPerGroup equal shares.
   bool crossThreadFirst = false;
 
+  // COMPUTE_WALKER. A thread gets the generated ids from r1, then the inline data, and loads the
+  // rest itself. Those loads are reported as any others.
+  GeneratedIds generatedIds;
+  std::span<const std::byte> inlineData;  // Empty without Emit Inline Parameter.
+  uint32_t indirectOffset = 0;            // Indirect Data Start Address, from generalHeap.base.
+  uint32_t messageSimdWidth = 0;          // 0 stands for simdWidth.
+  uint32_t scratchSurface = 0;            // Dword 1 of CFE_STATE as it is; 0 without scratch.
+  bool largeRegisters = false;            // STATE_COMPUTE_MODE's Large GRF Mode.
+  bool systolicMode = false;              // Set in both PIPELINE_SELECT and the walker.
+
   Heap generalHeap, surfaceHeap, dynamicHeap, instructionHeap, bindlessHeap;
+  uint64_t bindlessSamplerBase = 0;
   uint64_t bindingTableBase = 0;    // surfaceHeap.base, or the binding table pool if enabled.
   uint32_t bindingTableOffset = 0;  // From bindingTableBase.
   uint32_t samplerOffset = 0;       // From dynamicHeap.base.
-  uint64_t scratchOffset = 0;       // From generalHeap.base.
-  uint32_t scratchPerThread = 0;    // Bytes; 0 without scratch.
+  uint64_t scratchOffset = 0;       // MEDIA_VFE_STATE's, from generalHeap.base.
+  uint32_t scratchPerThread = 0;    // MEDIA_VFE_STATE's, in bytes; 0 without scratch.
   uint32_t slmSize = 0;             // Bytes.
-  bool barrierEnable = false;
+  bool barrierEnable = false;       // Or a Number Of Barriers above 0.
 
   // The interface descriptor's part of cr0.
   bool alternateFloatMode = false;
-
+  bool retainDenormals = false;  // Denorm Mode.
+  uint32_t roundingMode = 0;
   bool singleProgramFlow = false;
 
   Topology topology;
