@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "zeppole/device.h"
+
 namespace zeppole {
 
 struct Extension {
@@ -12,6 +14,11 @@ struct Extension {
   uint8_t major = 1;
   uint8_t minor = 0;
   bool needsFp64 = false;  // offered only when double precision is
+  bool Features::* needs = nullptr;
+
+  constexpr bool isOffered(const Device& device, bool fp64) const {
+    return (!needsFp64 || fp64) && (!needs || device.features.*needs);
+  }
 };
 
 inline constexpr Extension kLanguageExtensions[] = {
