@@ -6,6 +6,7 @@
 
 #include "src/drm/device.h"
 #include "src/drm/i915.h"
+#include "zeppole/device.h"
 
 namespace zeppole::drm {
 namespace {
@@ -53,6 +54,7 @@ std::vector<std::unique_ptr<Device>> openDevices(bool (*wanted)(uint16_t pciId))
     if (device->bustype != DRM_BUS_PCI || !hasNode(*device, DRM_NODE_RENDER)) continue;
     const drmPciDeviceInfo& pci = *device->deviceinfo.pci;
     if (pci.vendor_id != kIntelVendorId || !wanted(pci.device_id)) continue;
+    if (findDeviceByPciId(pci.device_id)->name != "tgl") continue;  // the only one that works
     if (auto usable = openDevice(*device)) opened.push_back(std::move(usable));
   }
   drmFreeDevices(devices.data(), count);
