@@ -27,6 +27,7 @@ target_include_directories(zeppole_headers INTERFACE ${PROJECT_SOURCE_DIR}
 
 include(CTest)
 include(cmake/Targets.cmake)
+include(cmake/DrmHeaders.cmake)
 
 foreach(part include backend/isa backend/zebin backend/ir backend/pass kernels backend/front
              src sim tools examples utests bench)
