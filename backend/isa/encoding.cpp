@@ -33,12 +33,16 @@ struct Codec {
   std::optional<Inst> (*read)(Word);
 };
 
-// In the order of IsaFamily.
+// In the order of IsaFamily, from Gen12LP.
 constexpr Codec kCodecs[] = {
     {kGen12LpLayout, gen12lp::kCompactLayout, write<kGen12LpLayout>, read<kGen12LpLayout>},
 };
 
-const Codec& codecOf(const Device& device) { return kCodecs[static_cast<size_t>(device.isa)]; }
+const Codec& codecOf(const Device& device) {
+  const size_t index = static_cast<size_t>(device.isa) - static_cast<size_t>(IsaFamily::Gen12Lp);
+  if (index >= std::size(kCodecs)) throw std::invalid_argument("no encoding for this GPU");
+  return kCodecs[index];
+}
 
 Word encodeWord(const Codec& codec, const Inst& inst) {
   if (const auto word = codec.write(inst)) return *word;
