@@ -96,6 +96,8 @@ struct Launch {
   uint32_t roundingMode = 0;
   bool singleProgramFlow = false;
 
+  bool fusionDisabled = false;  // Fused EU Dispatch, of MEDIA_VFE_STATE or CFE_STATE.
+
   Topology topology;
   bool exactAccesses = false;  // Report the very bytes touched, not hulls. Slow.
   // A thread that runs more instructions than this is taken to hang.

@@ -49,6 +49,7 @@ inline constexpr uint32_t kSignallingMinMax = 1 << 11;
 struct Context {
   const Device* device = nullptr;
   const Launch* launch = nullptr;
+  bool fused = false;  // Threads run in pairs.
   Memory memory;
   Counters counters;
   const Rates* rates = nullptr;

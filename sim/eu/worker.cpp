@@ -10,8 +10,10 @@ namespace zeppole::sim {
 namespace {
 
 // A group with an odd number of threads leaves half of a fused pair to the next group.
-unsigned groupsAtOnce(const Launch& launch) {
-  const bool fit = 2 * launch.threadsPerGroup <= launch.topology.eusPerDualSubslice;
+unsigned groupsAtOnce(const Context& context) {
+  const Launch& launch = *context.launch;
+  const bool fit =
+      context.fused && 2 * launch.threadsPerGroup <= launch.topology.eusPerDualSubslice;
   return launch.threadsPerGroup % 2 == 1 && fit && !launch.barrierEnable ? 2 : 1;
 }
 
@@ -39,6 +41,7 @@ void loadPayload(Thread& thread, const Launch& launch, unsigned indexInGroup) {
 void Worker::begin(const Device& device, const Launch& launch, const AddressSpace& memory) {
   context_.device = &device;
   context_.launch = &launch;
+  context_.fused = device.features.fusedEus && !launch.fusionDisabled;
   context_.memory.begin(launch, memory);
   context_.counters = {};
   context_.rates = &ratesOf(device);
@@ -50,7 +53,7 @@ void Worker::begin(const Device& device, const Launch& launch, const AddressSpac
 
 void Worker::run(Walk& walk, unsigned dualSubslice) {
   dualSubslice_ = dualSubslice;
-  const unsigned together = groupsAtOnce(*context_.launch);
+  const unsigned together = groupsAtOnce(context_);
   // Few enough that the workers finish together, and enough that they rarely meet.
   const uint64_t batch = together * std::clamp<uint64_t>(walk.groups / 256, 1, 64);
   try {
@@ -73,7 +76,8 @@ void Worker::run(Walk& walk, unsigned dualSubslice) {
 void Worker::runGroups(Walk& walk, uint64_t first, unsigned count) {
   const Launch& launch = *context_.launch;
   const unsigned threads = count * launch.threadsPerGroup;
-  const unsigned pairs = (threads + 1) / 2;
+  const unsigned width = context_.fused ? 2 : 1;
+  const unsigned pairs = (threads + width - 1) / width;
   if (threads_.size() < threads) threads_.resize(threads);
   while (pairs_.size() < pairs) pairs_.emplace_back(context_, scoreboard_, kernels_);
   scoreboard_.trim();
@@ -85,7 +89,7 @@ void Worker::runGroups(Walk& walk, uint64_t first, unsigned count) {
     startThread(threads_[slot], slot, first + group, slot % launch.threadsPerGroup);
   }
   for (unsigned i = 0; i < pairs; ++i) {
-    pairs_[i].start({&threads_[2 * i], std::min(2U, threads - 2 * i)}, *walk.entry);
+    pairs_[i].start({&threads_[width * i], std::min(width, threads - width * i)}, *walk.entry);
   }
   context_.counters.threads += threads;
   const std::span running(pairs_.data(), pairs);
