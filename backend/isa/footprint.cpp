@@ -25,6 +25,18 @@ Footprint flagBytes(const Inst& inst, unsigned group) {
   return range(File::Flag, first / 8, last / 8 - first / 8 + 1);
 }
 
+// dpasw reads the other half of its rows from the fused partner's src2.
+unsigned systolicBytes(const Inst& inst, const Operand& operand) {
+  const unsigned inner = inst.systolic.depth * inst.elementsPerStep();
+  const unsigned rows = inst.systolic.repeat;
+  unsigned elements = rows * inst.execSize;
+  if (&operand == &inst.src[1]) elements = inner * inst.execSize;
+  if (&operand == &inst.src[2]) {
+    elements = inner * (inst.opcode == Opcode::Dpasw ? (rows + 1) / 2 : rows);
+  }
+  return elements * bitsOf(operand.type) / 8;
+}
+
 }  // namespace
 
 Footprint destinationFootprint(const Device& device, const Inst& inst) {
@@ -32,6 +44,7 @@ Footprint destinationFootprint(const Device& device, const Inst& inst) {
   if (inst.isSend()) {
     return touched(device, dst, inst.send.destinationLength() * device.registerBytes);
   }
+  if (inst.format() == Format::Systolic) return touched(device, dst, systolicBytes(inst, dst));
   // A call saves the return address and the call mask.
   if (inst.isBranch()) return touched(device, dst, 8);
   const unsigned bytes = ((inst.execSize - 1) * dst.region.step() + 1) * sizeOf(dst.type);
@@ -46,6 +59,9 @@ Footprint sourceFootprint(const Device& device, const Inst& inst, unsigned index
   if (inst.isSend()) {
     const unsigned length = index == 0 ? inst.send.source0Length() : inst.send.source1Length;
     return touched(device, source, length * device.registerBytes);
+  }
+  if (inst.format() == Format::Systolic) {
+    return touched(device, source, systolicBytes(inst, source));
   }
   if (inst.isBranch()) {
     return touched(device, source,
@@ -68,7 +84,8 @@ Footprint predicateFootprint(const Inst& inst) {
 Footprint conditionFootprint(const Inst& inst) {
   // These two use the condition to choose, and leave the flag alone.
   const bool chooses = inst.opcode == Opcode::Sel || inst.opcode == Opcode::Csel;
-  return inst.condition == Condition::None || chooses ? Footprint{} : flagBytes(inst, 1);
+  const bool writes = inst.condition != Condition::None || inst.math >= MathFunction::InvMacro;
+  return writes && !chooses ? flagBytes(inst, 1) : Footprint{};
 }
 
 }  // namespace zeppole::isa

@@ -300,9 +300,12 @@ PayloadLengths payloadLengths(const Device& device, const Message& m) {
     case TypedAtomic: return {header, m.count * dwords, operands, m.returns ? element : 0};
     case Sample:
       return {header, m.count * dwords, 0, channels * registers(m.simd * m.elementBytes)};
+    default: break;
   }
   return {};
 }
+
+bool fitsAddressOffset(const Device&, const Message&, int64_t offset) { return offset == 0; }
 
 Send buildSend(const Device& device, const Message& message) {
   for (const Row& row : kRows) {
@@ -319,7 +322,8 @@ Send buildSend(const Device& device, const Message& message) {
   throw std::invalid_argument("the device has no such message");
 }
 
-std::optional<Message> decodeMessage(const Device& device, const Send& send) {
+std::optional<Message> decodeMessage(const Device& device, const Send& send,
+                                     unsigned /*execSize*/) {
   for (const Row& row : kRows) {
     if (row.sfid != send.sfid) continue;
     if (auto message = decodeFields(row, send)) {

@@ -15,7 +15,7 @@ struct FileSyntax {
 inline constexpr FileSyntax kFileSyntax[] = {
     {"null", false}, {"r", true},   {"", false},  {"a", true},   {"acc", true},
     {"f", true},     {"ce", false}, {"sr", true}, {"cr", true},  {"n", true},
-    {"ip", false},   {"tdr", true}, {"tm", true}, {"dbg", true},
+    {"ip", false},   {"tdr", true}, {"tm", true}, {"dbg", true}, {"msg", true},
 };
 
 // iga64 writes the accumulators from this one up as mme0 to mme7.

@@ -8,8 +8,13 @@
 
 namespace zeppole::isa {
 
-// Uv and V are immediates of eight 4-bit integers; Vf is one of four 8-bit floats.
-enum class Type : uint8_t { UB, B, UW, W, UD, D, UQ, Q, HF, F, DF, UV, V, VF };
+// clang-format off
+enum class Type : uint8_t {
+  UB, B, UW, W, UD, D, UQ, Q, HF, F, DF, BF,
+  TF32, U4, S4, U2, S2,  // the factors of dpas alone
+  UV, V, VF,             // immediates of eight 4-bit integers, or four 8-bit floats
+};
+// clang-format on
 
 struct TypeInfo {
   std::string_view name;
@@ -22,23 +27,31 @@ inline constexpr TypeInfo kTypes[] = {
     {"ub", 1, false, false}, {"b", 1, false, true},   {"uw", 2, false, false},
     {"w", 2, false, true},   {"ud", 4, false, false}, {"d", 4, false, true},
     {"uq", 8, false, false}, {"q", 8, false, true},   {"hf", 2, true, true},
-    {"f", 4, true, true},    {"df", 8, true, true},   {"uv", 2, false, false},
+    {"f", 4, true, true},    {"df", 8, true, true},   {"bf", 2, true, true},
+    {"tf32", 4, true, true}, {"u4", 1, false, false}, {"s4", 1, false, true},
+    {"u2", 1, false, false}, {"s2", 1, false, true},  {"uv", 2, false, false},
     {"v", 2, false, true},   {"vf", 4, true, true},
 };
 
 constexpr const TypeInfo& info(Type type) { return kTypes[static_cast<size_t>(type)]; }
 constexpr unsigned sizeOf(Type type) { return info(type).bytes; }
+constexpr unsigned bitsOf(Type type) {
+  if (type == Type::U4 || type == Type::S4) return 4;
+  return type == Type::U2 || type == Type::S2 ? 2 : 8 * sizeOf(type);
+}
 constexpr bool isFloat(Type type) { return info(type).isFloat; }
 constexpr bool isSigned(Type type) { return info(type).isSigned; }
 constexpr bool isPackedVector(Type type) { return type >= Type::UV; }
 
+// What differs only in its encoding is one opcode: `wait n0` is sync.bar, `sends` is send with a
+// second payload, and `macl` is mach without accumulatorWrite.
 // clang-format off
 enum class Opcode : uint8_t {
   Illegal, Nop, Sync,
   Mov, Movi, Sel, Csel, Cmp, Cmpn,
-  Not, And, Or, Xor, Shr, Shl, Asr, Ror, Rol,
+  Not, And, Or, Xor, Shr, Shl, Asr, Ror, Rol, Bfn,
   Bfrev, Bfe, Bfi1, Bfi2, Lzd, Fbh, Fbl, Cbit,
-  Add, Addc, Subb, Avg, Mul, Mac, Mach, Mad, Dp4a,
+  Add, Add3, Addc, Subb, Avg, Mul, Mac, Mach, Mad, Madm, Lrp, Dp4a, Dpas, Dpasw,
   Frc, Rndu, Rndd, Rnde, Rndz, Math,
   Send, Sendc,
   Jmpi, Brd, Brc, If, Else, Endif, While, Break, Cont, Halt, Goto, Join, Call, Calla, Ret,
@@ -46,7 +59,7 @@ enum class Opcode : uint8_t {
 // clang-format on
 
 // Which operands an instruction has, and so how it is laid out and written.
-enum class Format : uint8_t { Bare, Sync, Basic, Ternary, Send, Branch };
+enum class Format : uint8_t { Bare, Sync, Basic, Ternary, Send, Branch, Systolic };
 
 enum OpcodeFlag : uint16_t {
   kSaturates = 1 << 0,
@@ -91,6 +104,7 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {"asr", Format::Basic, 2, kArithmetic | kIntegerOnly},
     {"ror", Format::Basic, 2, kTakesCondition | kIntegerOnly},
     {"rol", Format::Basic, 2, kTakesCondition | kIntegerOnly},
+    {"bfn", Format::Ternary, 3, kTakesCondition | kIntegerOnly},
     {"bfrev", Format::Basic, 1, kIntegerOnly},
     {"bfe", Format::Ternary, 3, kIntegerOnly},
     {"bfi1", Format::Basic, 2, kIntegerOnly},
@@ -100,6 +114,7 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {"fbl", Format::Basic, 1, kIntegerOnly},
     {"cbit", Format::Basic, 1, kIntegerOnly},
     {"add", Format::Basic, 2, kArithmetic},
+    {"add3", Format::Ternary, 3, kArithmetic | kIntegerOnly},
     {"addc", Format::Basic, 2, kTakesCondition | kIntegerOnly},
     {"subb", Format::Basic, 2, kSaturates | kTakesCondition | kIntegerOnly},
     {"avg", Format::Basic, 2, kArithmetic | kIntegerOnly},
@@ -107,7 +122,11 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {"mac", Format::Basic, 2, kArithmetic | kReadsAccumulator},
     {"mach", Format::Basic, 2, kTakesModifiers | kReadsAccumulator | kIntegerOnly},
     {"mad", Format::Ternary, 3, kArithmetic},
+    {"madm", Format::Ternary, 3, kArithmetic | kFloatOnly},
+    {"lrp", Format::Ternary, 3, kArithmetic | kFloatOnly},
     {"dp4a", Format::Ternary, 3, kSaturates | kTakesCondition | kIntegerOnly},
+    {"dpas", Format::Systolic, 3, 0},
+    {"dpasw", Format::Systolic, 3, 0},
     {"frc", Format::Basic, 1, kTakesCondition | kTakesModifiers | kFloatOnly},
     {"rndu", Format::Basic, 1, kArithmetic | kFloatOnly},
     {"rndd", Format::Basic, 1, kArithmetic | kFloatOnly},

@@ -27,6 +27,7 @@ class Transfer {
     if (!ok_) return false;
     header(inst);
     switch (inst.format()) {
+      case Format::Systolic:
       case Format::Bare: break;
       case Format::Sync: sync(inst); break;
       case Format::Basic: basic(inst); break;
