@@ -40,6 +40,7 @@ uint64_t updated(AtomicOp op, unsigned bytes, uint64_t old, uint64_t first, uint
     case AtomicOp::FloatMin:
       return std::isnan(asFloat(old)) || asFloat(first) < asFloat(old) ? first : old;
     case AtomicOp::FloatCompareExchange: return asFloat(old) == asFloat(first) ? second : old;
+    default: break;
   }
   return old;
 }
