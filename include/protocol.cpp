@@ -23,12 +23,9 @@ concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
 void fields(auto& io, Is<DebugFlags> auto& flags) { io(flags.bits); }
 void fields(auto& io, Is<Header> auto& header) { io(header.name, header.text); }
 void fields(auto& io, Is<IncludedFile> auto& file) { io(file.path, file.exists, file.hash); }
-void fields(auto& io, Is<Constant> auto& constant) { io(constant.id, constant.bits); }
-// Program binaries hold a request, so a new field goes last and may be absent.
 void fields(auto& io, Is<Request> auto& request) {
   io(request.action, request.device, request.options, request.debug, request.fp64,
      request.workingDirectory, request.source, request.headers, request.inputs);
-  if (io.continuesWith(request.constants)) io(request.constants);
 }
 void fields(auto& io, Is<Reply> auto& reply) {
   io(reply.status, reply.log, reply.kind, reply.binary, reply.includes, reply.cacheable);
@@ -52,7 +49,6 @@ struct Encoder {
   Bytes bytes;
 
   void operator()(const auto&... values) { (put(values), ...); }
-  static bool continuesWith(const auto& list) { return !list.empty(); }
 
   void append(const void* data, size_t size) {
     requireSize(bytes.size() + size);
@@ -80,7 +76,6 @@ struct Decoder {
   std::span<const uint8_t> rest;
 
   void operator()(auto&... values) { (get(values), ...); }
-  bool continuesWith(const auto& /*list*/) const { return !rest.empty(); }
 
   std::span<const uint8_t> take(size_t size) {
     if (size > rest.size()) throw Error("the message is cut short");

@@ -34,24 +34,16 @@ struct Header {
   bool operator==(const Header&) const = default;
 };
 
-// The value of a SPIR-V specialisation constant, in the low bits.
-struct Constant {
-  uint32_t id = 0;
-  uint64_t bits = 0;
-  bool operator==(const Constant&) const = default;
-};
-
 struct Request {
   Action action = Action::Build;
   std::string device;   // a GPU name, such as "tgl"
   std::string options;  // as the application gave them
   DebugFlags debug;
-  bool fp64 = false;             // doubles are offered, whether native or emulated
+  bool fp64 = false;  // doubles are offered, whether native or emulated
   std::string workingDirectory;  // the application's, for relative includes
   std::string source;
   std::vector<Header> headers;
-  std::vector<Bytes> inputs;        // objects, libraries or SPIR-V
-  std::vector<Constant> constants;  // for an input of SPIR-V, by ascending id
+  std::vector<Bytes> inputs;  // objects, libraries or SPIR-V
   bool operator==(const Request&) const = default;
 };
 
