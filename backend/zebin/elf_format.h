@@ -25,6 +25,11 @@ inline constexpr std::string_view kNotesName = ".note.intelgt.compat";
 inline constexpr char kNoteOwner[] = "IntelGT";
 inline constexpr uint32_t kNoteVersion = 4;
 
+// Undefined symbols that the runtime gives a value. The first adds the size of the implicit
+// arguments, which only kernels with stack calls have before their payload.
+inline constexpr std::string_view kImplicitArgsSymbol = "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0";
+inline constexpr std::string_view kPerThreadOffsetSymbol = "__INTEL_PER_THREAD_OFF";
+
 struct TargetNote {
   uint32_t type;
   uint32_t Target::* member;

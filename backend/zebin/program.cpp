@@ -11,4 +11,9 @@ uint32_t crossThreadSize(const Kernel& kernel) {
   return (end + 31) & ~31U;
 }
 
+uint32_t perThreadPayloadOffset(const Kernel& kernel) {
+  const uint32_t size = crossThreadSize(kernel);
+  return size - std::min(size, kernel.env.inlineDataSize);
+}
+
 }  // namespace zeppole::zebin

@@ -133,9 +133,11 @@ struct InlineSampler {
   bool operator==(const InlineSampler&) const = default;
 };
 
+enum class ThreadScheduling : uint8_t { Default, AgeBased, RoundRobin, RoundRobinOnStall };
+
 struct ExecutionEnv {
   uint32_t simdSize = 0;
-  uint32_t grfCount = 128;
+  uint32_t grfCount = 128;  // above Device::registerCount, it asks for large register mode
   uint32_t barrierCount = 0;
   uint32_t slmSize = 0;  // without the local arguments, which lie after it
   // 0: a local argument's offset counts from the end of `slmSize`, which the code adds itself.
@@ -145,7 +147,7 @@ struct ExecutionEnv {
   uint32_t requiredSubGroupSize = 0;
   Size3 walkOrder{0, 1, 2};
   uint32_t inlineDataSize = 0;  // how much of the payload's start travels in the walker command
-  uint32_t offsetToSkipPerThreadLoad = 0;
+  uint32_t offsetToSkipPerThreadLoad = 0;  // the entry when the hardware makes the local ids
   uint32_t privateSize = 0;  // these two only inform; memoryBuffers says what to allocate
   uint32_t spillSize = 0;
   bool disableMidThreadPreemption = false;
@@ -157,6 +159,9 @@ struct ExecutionEnv {
   bool hasStackCalls = false;
   bool hasDpas = false;
   bool independentForwardProgress = false;
+  bool hasSample = false;
+  bool hasIndirectCalls = false;
+  ThreadScheduling scheduling = ThreadScheduling::Default;  // a hint
   bool operator==(const ExecutionEnv&) const = default;
 };
 
@@ -195,7 +200,7 @@ enum class RelocationType : uint8_t {
   Address64 = 1,
   AddressLow = 2,
   AddressHigh = 3,
-  PerThreadPayloadOffset = 4,  // 32 bits: the size of the cross-thread payload; takes no symbol
+  PerThreadPayloadOffset = 4,  // 32 bits: perThreadPayloadOffset(); takes no symbol
 };
 
 // Replaces the bytes at `offset` by the address of the symbol plus `addend`. In code, `offset` is
@@ -263,5 +268,8 @@ Program read(std::span<const uint8_t> file);
 
 // The size of the cross-thread payload: the end of its last entry, rounded up to 32 bytes.
 uint32_t crossThreadSize(const Kernel& kernel);
+
+// Where the per-thread payloads begin in the indirect data, which lacks the inline part.
+uint32_t perThreadPayloadOffset(const Kernel& kernel);
 
 }  // namespace zeppole::zebin

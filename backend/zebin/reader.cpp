@@ -188,10 +188,15 @@ class Reader {
         entry = {bare.r_offset, bare.r_info, 0};
       else if (!gelf_getrela(entries, i, &entry))
         break;
-      if (GELF_R_TYPE(entry.r_info) == 0) continue;
+      if (GELF_R_TYPE(entry.r_info) == 0 || symbolName(entry) == kImplicitArgsSymbol) continue;
       Relocation& relocation = target.relocations->emplace_back(toRelocation(entry));
       if (target.bytes) moveContentsToAddend(relocation, *target.bytes);
     }
+  }
+
+  std::string_view symbolName(const GElf_Rela& entry) const {
+    const size_t index = GELF_R_SYM(entry.r_info);
+    return index < elfSymbols_.size() ? elfSymbols_[index].name : "";
   }
 
   Relocation toRelocation(const GElf_Rela& entry) const {
@@ -199,6 +204,9 @@ class Reader {
     if (type > static_cast<uint64_t>(RelocationType::PerThreadPayloadOffset))
       throw Error("relocation type " + std::to_string(type) + " is not supported");
     Relocation relocation{entry.r_offset, static_cast<RelocationType>(type), 0, entry.r_addend};
+    if (relocation.type == RelocationType::AddressLow &&
+        symbolName(entry) == kPerThreadOffsetSymbol)
+      relocation.type = RelocationType::PerThreadPayloadOffset;
     if (relocation.type == RelocationType::PerThreadPayloadOffset) return relocation;
     if (GELF_R_SYM(entry.r_info) >= elfSymbols_.size()) throw Error("a relocation names no symbol");
     const ElfSymbol& symbol = elfSymbols_[GELF_R_SYM(entry.r_info)];

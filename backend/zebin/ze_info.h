@@ -59,6 +59,9 @@ inline constexpr std::string_view kNames<SamplerAddressing>[] = {
     "none", "clamp_edge", "clamp_border", "repeat", "mirror"};
 template <>
 inline constexpr std::string_view kNames<SamplerFilter>[] = {"nearest", "linear"};
+template <>
+inline constexpr std::string_view kNames<ThreadScheduling>[] = {"", "age_based", "round_robin",
+                                                                "round_robin_stall"};
 
 // Argument info spells its qualifiers as the source does.
 enum class AddressQualifier : uint8_t {};  // has the values of AddressSpace
@@ -160,6 +163,9 @@ void keys(const ExecutionEnv&, auto&& key) {
   key("has_stack_calls", &Env::hasStackCalls, Optional);
   key("has_dpas", &Env::hasDpas, Optional);
   key("subgroup_independent_forward_progress", &Env::independentForwardProgress, Optional);
+  key("has_sample", &Env::hasSample, Optional);
+  key("has_indirect_calls", &Env::hasIndirectCalls, Optional);
+  key("thread_scheduling_mode", &Env::scheduling, Optional);
 }
 
 void keys(const Attributes&, auto&& key) {
