@@ -1,7 +1,7 @@
 // Preloaded into an outside program, between it and the ICD loader. It treats all drivers alike.
 //
-//   INTERPOSE_MAX_ALLOC=BYTES  reports this allocation limit and one compute unit, from which
-//                              programs such as clpeak work out the size of their problems
+//   INTERPOSE_MAX_ALLOC=BYTES  reports this allocation limit, four times as much memory and one
+//                              compute unit, from which programs such as clpeak size their problems
 //   INTERPOSE_CAPTURE=FOLDER   writes each program that is built to N.cl, its options to N.options
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -18,6 +18,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
   const char* limit = getenv("INTERPOSE_MAX_ALLOC");
   if (status != CL_SUCCESS || !value || !limit) return status;
   if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) *(cl_ulong*)value = strtoull(limit, NULL, 10);
+  if (name == CL_DEVICE_GLOBAL_MEM_SIZE) *(cl_ulong*)value = 4 * strtoull(limit, NULL, 10);
   if (name == CL_DEVICE_MAX_COMPUTE_UNITS) *(cl_uint*)value = 1;
   return status;
 }
