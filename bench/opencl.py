@@ -2,7 +2,8 @@
 
 import ctypes
 from collections.abc import Sequence
-from ctypes import byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,13 @@ import numpy as np
 Array = np.ndarray[Any, Any]
 
 DEVICE_TYPE_GPU, MEM_COPY_HOST_PTR, MAP_READ = c_uint64(4), c_uint64(32), c_uint64(1)
+ORDER_R, ORDER_RGBA, CHANNEL_FLOAT = 0x10B0, 0x10B5, 0x10DE
+
+
+@dataclass
+class Local:
+    """An argument in local memory."""
+    size: int
 
 
 def check(status: int, what: str) -> None:
@@ -46,14 +54,33 @@ class Gpu:
                              c_size_t(like.nbytes), 0, None, None)
         return np.frombuffer(ctypes.string_at(mapped, like.nbytes), like.dtype).reshape(like.shape)
 
-    def launch(self, source: str, name: str, items: Sequence[int], group: Sequence[int],
-               arguments: Sequence[Any]) -> None:
+    def upload_image(self, array: Array) -> c_void_p:
+        """An image of floats, from rows of one channel or of four."""
+        height, width = array.shape[:2]
+        layout = (c_uint * 2)(ORDER_R if array.ndim == 2 else ORDER_RGBA, CHANNEL_FLOAT)
+        return self.create("clCreateImage2D", self.context, MEM_COPY_HOST_PTR, layout,
+                           c_size_t(width), c_size_t(height), c_size_t(0), array.tobytes())
+
+    def download_image(self, image: c_void_p, like: Array) -> Array:
+        array, box = np.empty(like.shape, np.float32), c_size_t * 3
+        self.call("clEnqueueReadImage", self.queue, image, 1, box(),
+                  box(like.shape[1], like.shape[0], 1), c_size_t(0), c_size_t(0),
+                  c_void_p(array.ctypes.data), 0, None, None)
+        return array
+
+    def build(self, source: str, options: str = "") -> c_void_p:
         text = c_char_p(source.encode())
         program = self.create("clCreateProgramWithSource", self.context, 1, byref(text), None)
-        self.call("clBuildProgram", program, 0, None, b"", None, None)
+        self.call("clBuildProgram", program, 0, None, options.encode(), None, None)
+        return program
+
+    def launch(self, program: c_void_p, name: str, items: Sequence[int], group: Sequence[int],
+               arguments: Sequence[Any]) -> None:
         kernel = self.create("clCreateKernel", program, name.encode())
         for index, value in enumerate(arguments):
-            self.call("clSetKernelArg", kernel, index, c_size_t(ctypes.sizeof(value)), byref(value))
+            size, address = ((value.size, None) if isinstance(value, Local)
+                             else (ctypes.sizeof(value), byref(value)))
+            self.call("clSetKernelArg", kernel, index, c_size_t(size), address)
         sizes = c_size_t * len(items)
         self.call("clEnqueueNDRangeKernel", self.queue, kernel, len(items), None, sizes(*items),
                   sizes(*group), 0, None, None)

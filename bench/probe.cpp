@@ -170,6 +170,63 @@ void copies() {
   });
 }
 
+void images() {
+  cl_command_queue queue = gpu().queue;
+  for (const bool large : {false, true}) {
+    const size_t side = large ? 2048 : 16;
+    const auto make = [&] {
+      const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+      const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, side, side};
+      return Memory(create(clCreateImage, gpu().context, 0, &format, &shape, nullptr));
+    };
+    const Memory first = make();
+    const Memory second = make();
+    std::vector<float> host(side * side);
+    const size_t origin[3] = {};
+    const size_t box[] = {side, side, 1};
+    const auto time = [&](const std::string& name, auto&& action) {
+      report(((large ? "large-" : "small-") + name).c_str(), timeEach(large ? 2 : 200, action));
+    };
+    time("create", make);
+    time("write", [&] {
+      check(clEnqueueWriteImage(queue, first, CL_TRUE, origin, box, 0, 0, host.data(), 0, nullptr,
+                                nullptr));
+    });
+    time("read", [&] {
+      check(clEnqueueReadImage(queue, first, CL_TRUE, origin, box, 0, 0, host.data(), 0, nullptr,
+                               nullptr));
+    });
+    time("copy", [&] {
+      check(clEnqueueCopyImage(queue, first, second, origin, origin, box, 0, nullptr, nullptr));
+    });
+    time("fill", [&] {
+      check(clEnqueueFillImage(queue, first, host.data(), origin, box, 0, nullptr, nullptr));
+    });
+  }
+}
+
+// The share of a long wait that the waiting thread spends on the CPU.
+void longWait() {
+  const Kernel kernel = makeKernel(build(R"(kernel void spin(global float* x) {
+    float value = x[0];
+    for (int i = 0; i < 1 << 21; ++i) value = value * value + 0.25f;
+    x[0] = value;
+  })"));
+  const Memory x = makeBuffer(std::vector<float>(1));
+  const auto busyMicroseconds = [] {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
+  };
+  run(kernel, {1}, x);
+  const double before = busyMicroseconds();
+  const double waited = timeOnce([&] {
+    run(kernel, {1}, x);
+    check(clFinish(gpu().queue));
+  });
+  report("busy", (busyMicroseconds() - before) / waited);
+}
+
 void compileAndLink() {
   int round = 0;
   report("compile-link", timeEach(1, [&] {
@@ -188,8 +245,8 @@ void compileAndLink() {
 void probe(const std::vector<std::string>& words) {
   if (words.size() == 3 && words[0] == "compile") return compile(words[1], words[2]);
   const std::pair<std::string, void (*)()> probes[] = {
-      {"start", start},         {"launch", launch}, {"waits", waits},
-      {"transfers", transfers}, {"copies", copies}, {"link", compileAndLink}};
+      {"start", start},   {"launch", launch},       {"waits", waits},   {"transfers", transfers},
+      {"copies", copies}, {"link", compileAndLink}, {"images", images}, {"sleep", longWait}};
   std::string usage = "usage: zeppole-bench compile FILE OPTIONS";
   for (const auto& [name, function] : probes) {
     if (words.size() == 1 && words[0] == name) return function();

@@ -1,16 +1,19 @@
-"""The real programs whose builds are timed. All come from Debian's packages."""
+"""The programs whose builds are timed. The real ones all come from Debian's packages."""
 
+import random
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.launches import darktable as darktable_launches, ffmpeg, hashcat as hashcat_launches
+from bench.launches import opencv
 from tools import simulated
 from tools.simulated import DARKTABLE
 
-HASHCAT = Path("/usr/share/hashcat/OpenCL")
+FOLDER = simulated.BUILD / "bench"
 
 
 @dataclass
@@ -24,29 +27,27 @@ def launch_command(name: str) -> list[str]:
     return [sys.executable, "-m", "bench.launches", name]
 
 
-# NumPy's threads would only compete with the simulator's.
-LAUNCH_ENV = {"PYTHONPATH": str(simulated.ROOT), "OPENBLAS_NUM_THREADS": "1"}
+# The libraries' own threads would only compete with the simulator's, and their caches hide builds.
+LAUNCH_ENV = {"PYTHONPATH": str(simulated.ROOT), "OPENBLAS_NUM_THREADS": "1",
+              "OPENCV_OPENCL_CACHE_ENABLE": "0", "PYOPENCL_NO_CACHE": "1"}
 
 
 def darktable() -> Iterator[Program]:
     for file in re.findall(r"(?m)^(\w+)\.cl\s", (DARKTABLE / "programs.conf").read_text()):
-        yield Program(f"darktable/{file}", DARKTABLE / f"{file}.cl",
-                      f"-w -cl-fast-relaxed-math -DINTEL=1 -I{DARKTABLE}")
+        yield Program(f"darktable/{file}", DARKTABLE / f"{file}.cl", darktable_launches.OPTIONS)
+
+
+def hashcat_program(name: str, file: str, digest_words: int) -> Program:
+    return Program(f"hashcat/{name}", hashcat_launches.FOLDER / f"{file}.cl",
+                   hashcat_launches.options(file, digest_words))
 
 
 def hashcat() -> Iterator[Program]:
-    """With the definitions that hashcat gives for a mask attack on an Intel GPU."""
-    common = (f"-D KERNEL_STATIC -D INCLUDE_PATH={HASHCAT} -D XM2S(x)=#x -D M2S(x)=XM2S(x) "
-              "-D LOCAL_MEM_TYPE=1 -D VENDOR_ID=8 -D CUDA_ARCH=0 -D VECT_SIZE=1 -D DEVICE_TYPE=4 "
-              "-D DGST_R0=0 -D DGST_R1=3 -D DGST_R2=2 -D DGST_R3=1 -D ATTACK_KERN=3 "
-              "-D ATTACK_MODE=3 -D FIXED_LOCAL_SIZE=8 -w")
     kernels = {"md5": ("m00000_a3-optimized", 4), "sha1": ("m00100_a3-pure", 5),
                "sha256": ("m01400_a3-optimized", 8), "sha512": ("m01700_a3-optimized", 16),
                "phpass": ("m00400-optimized", 4), "bcrypt": ("m03200-pure", 6)}
     for name, (file, words) in kernels.items():
-        yield Program(f"hashcat/{name}", HASHCAT / f"{file}.cl",
-                      f"{common} -D DGST_ELEM={words} -D KERN_TYPE={int(file[1:6])} "
-                      f"-D ATTACK_EXEC={11 if '_a3' in file else 10}")
+        yield hashcat_program(name, file, words)
 
 
 def piglit() -> Iterator[Program]:
@@ -60,21 +61,58 @@ def piglit() -> Iterator[Program]:
                       simulated.PIGLIT / path, "")
 
 
-def clblast() -> Iterator[Program]:
-    """CLBlast puts its sources together as it runs, so they are caught on their way to a driver."""
-    for routine in "saxpy sdot snrm2 isamax sgemv sger somatcopy sgemm ssyrk".split():
-        folder = simulated.BUILD / "bench/captured" / routine
+def captured(name: str, command: Sequence[str]) -> Program:
+    """The longest program that a command builds, caught on its way to Intel's driver."""
+    folder = FOLDER / name
+    if not (folder / "0.options").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        env = {**LAUNCH_ENV, **simulated.interposed(capture=folder)}
+        env["OPENCV_OPENCL_RUNTIME"] = env["LD_PRELOAD"]
+        run = simulated.run("intel", command, timeout=300, simulator=["--no-exec"], env=env)
         if not (folder / "0.options").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(parents=True)
-            run = simulated.run("intel", launch_command(f"clblast/{routine}"), timeout=300,
-                                simulator=["--no-exec"],
-                                env={**LAUNCH_ENV, **simulated.interposed(capture=folder)})
-            if not (folder / "0.options").exists():
-                sys.exit(f"bench: CLBlast's {routine} built no program:\n{run.output}")
-        yield Program(f"clblast/{routine}", folder / "0.cl", (folder / "0.options").read_text())
+            sys.exit(f"bench: {name} built no program:\n{run.output}")
+    path = max(sorted(folder.glob("*.cl")), key=lambda source: source.stat().st_size)
+    return Program(name, path, path.with_suffix(".options").read_text())
 
 
-def all_programs() -> Iterator[Program]:
-    for group in clblast, darktable, hashcat, piglit:
+def assembled() -> Iterator[Program]:
+    """These libraries put their sources together as they run."""
+    routines = "saxpy sdot snrm2 isamax sgemv sger somatcopy sgemm ssyrk".split()
+    for name in [*(f"clblast/{routine}" for routine in routines),
+                 *(launch.name for launch in [*opencv.launches(), *ffmpeg.launches()])]:
+        yield captured(name, launch_command(name))
+    for what in "scan", "sort", "reduce", "random":
+        yield captured(f"pyopencl/{what}", [sys.executable, "-m", "bench.pyopencl_programs", what])
+
+
+def real_programs() -> Iterator[Program]:
+    for group in assembled, darktable, hashcat, piglit:
         yield from group()
+
+
+def generated(statements: int) -> Program:
+    """One kernel of loads, stores, maths, branches and loops, over eight variables."""
+    forms = ["{a} = mad({b}, in[i + {n} * width], {c});", "{a} = fmin({b} * {n}.5f, {c}) + {a};",
+             "if ({a} > {b}) {{ out[i + {n} * width] = {c}; {a} -= {b}; }}",
+             "{a} += exp({b}) / (1 + {c} * {c});", "{a} = in[(int){b} % width] + {n} * {c};",
+             "for (int k = {n}; k < width; k += 64) {a} += in[k] * {b};"]
+    choose, names = random.Random(1), [f"v{n}" for n in range(8)]
+    lines = [forms[n % len(forms)].format(n=n, **dict(zip("abc", choose.sample(names, 3))))
+             for n in range(statements)]
+    FOLDER.mkdir(exist_ok=True)
+    path = FOLDER / f"generated-{statements}.cl"
+    path.write_text("\n".join([
+        "kernel void generated(global float* out, global const float* in, int width) {",
+        "int i = get_global_id(0);", *(f"float {v} = in[i + {n}];" for n, v in enumerate(names)),
+        *lines, f"out[i] = {' + '.join(names)};", "}"]))
+    return Program(f"a kernel of {statements} statements", path, "")
+
+
+def growing_programs() -> Iterator[Program]:
+    """A kernel of the usual size and of ten times that; hashcat's MD5 and its longest source."""
+    yield from map(generated, (60, 600))
+    yield next(hashcat())
+    largest = hashcat_program("descrypt", "m01500_a3-pure", 4)
+    largest.options += " -D DESCRYPT_SALT=1234"
+    yield largest

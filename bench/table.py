@@ -1,7 +1,7 @@
 """Prints figures as they arrive: each driver's value, and its ratio to the first driver's."""
 
 from collections.abc import Callable, Mapping, Sequence
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 
 Figures = dict[str, float]
 
@@ -9,7 +9,8 @@ NAME_WIDTH = 36
 
 
 def number(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}" if value >= 1 else f"{value:.2f}"
+    whole = value >= 100 or value == 0
+    return f"{value:.0f}" if whole else f"{value:.3g}" if value >= 1 else f"{value:.2f}"
 
 
 class Table:
@@ -17,6 +18,7 @@ class Table:
         self.title, self.drivers, self.measures = title, drivers, measures
         # For each row, the values of each driver that ran it.
         self.rows: dict[str, dict[str, list[float]]] = {}
+        self.summarised = False
         print(f"\n{title}")
         self.line("", lambda _, driver: driver, lambda _, driver: "ratio")
         if any(measures):
@@ -52,12 +54,18 @@ class Table:
                                  for driver, own in figures.items() if own}
         self.ratio_line(name, [name], lambda m, d: number(row[d][m]) if d in row else "failed", min)
 
-    def summarise(self) -> None:
-        names = [name for name, row in self.rows.items() if len(row) == len(self.drivers)]
+    def common_rows(self) -> list[str]:
+        return [name for name, row in self.rows.items() if len(row) == len(self.drivers)]
 
-        def mean(measure: int, driver: str) -> str:
-            values = [self.rows[name][driver][measure] for name in names]
-            return number(geometric_mean(values)) if values and all(values) else "-"
-        self.ratio_line(f"geometric mean of the {len(names)} that all ran", names, mean,
-                        geometric_mean)
-        self.ratio_line("worst", names, lambda _, driver: "", min)
+    def mean(self, measure: int, driver: str, names: Sequence[str]) -> str:
+        """Geometric, but for a measure that is often zero."""
+        if not names or any(driver not in self.rows[name] for name in names):
+            return "failed"
+        values = [self.rows[name][driver][measure] for name in names]
+        return number(geometric_mean(values) if all(values) else fmean(values))
+
+    def summarise(self) -> None:
+        self.summarised, names = True, self.common_rows()
+        self.ratio_line(f"geometric mean of the {len(names)} that all ran", names,
+                        lambda measure, driver: self.mean(measure, driver, names), geometric_mean)
+        self.ratio_line("worst", list(self.rows), lambda _, driver: "", min)

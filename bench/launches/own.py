@@ -1,48 +1,21 @@
-"""Real launches with checked results. `python3 -m bench.launches NAME` runs one of them."""
+"""The kernels in bench/kernels."""
 
-import ctypes
 import math
 import re
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from ctypes import byref, c_float, c_int, c_size_t
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from ctypes import c_int
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bench.opencl import Array, Gpu, check
-
-random = np.random.default_rng(1)
-
-
-@dataclass
-class Launch:
-    name: str
-    # Runs it, and gives the result.
-    run: Callable[[Gpu], Array]
-    expected: Array
-
-
-def floats(*shape: int) -> Array:
-    return random.standard_normal(shape, dtype=np.float32)
-
-
-def integers(limit: int, dtype: Any, *shape: int) -> Array:
-    values: Array = random.integers(0, limit, shape, dtype)
-    return values
-
-
-def to_c(gpu: Gpu, value: object, integer: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return gpu.upload(value)
-    return c_float(value) if isinstance(value, float) else integer(value)
+from bench.launches.common import Launch, floats, integers, to_c
+from bench.opencl import Array, Gpu
 
 
 def source_of(kernel: str) -> str:
     """A kernel's file, without the other kernels: they would only add to the time to build."""
-    for path in sorted((Path(__file__).parent / "kernels").glob("*.cl")):
+    for path in sorted((Path(__file__).parent.parent / "kernels").glob("*.cl")):
         text = re.sub(rf"(?ms)^kernel void (?!{kernel}\().*?^}}", "", path.read_text())
         if "kernel void" in text:
             return text
@@ -54,11 +27,12 @@ def own(name: str, items: Sequence[int], group: Sequence[int], arguments: Sequen
     """A kernel from bench/kernels. Its first argument is the result, and starts as zeros."""
     expected = expected.astype(np.float32) if expected.dtype == np.float64 else expected
 
-    def run(gpu: Gpu) -> Array:
+    def run() -> tuple[Array, Array]:
+        gpu = Gpu()
         values = [to_c(gpu, value, c_int) for value in (np.zeros_like(expected), *arguments)]
-        gpu.launch(source_of(name), name, items, group, values)
-        return gpu.download(values[0], expected)
-    return Launch(f"own/{name}", run, expected)
+        gpu.launch(gpu.build(source_of(name)), name, items, group, values)
+        return gpu.download(values[0], expected), expected
+    return Launch(f"own/{name}", run)
 
 
 def sigmoid(x: Array) -> Any:
@@ -145,59 +119,6 @@ def general() -> Iterator[Launch]:
     yield own("hash_rounds", [2048], [64], [seeds, 32], mixed)
 
 
-def blas(routine: str, arguments: Sequence[object], result: Array, expected: Any,
-         variant: str = "") -> Launch:
-    """A routine of CLBlast's C interface; `result` is the argument that it writes."""
-    def run(gpu: Gpu) -> Array:
-        values = [to_c(gpu, value, c_size_t) for value in arguments]
-        library = ctypes.CDLL("libclblast.so.1")
-        check(library[f"CLBlast{routine}"](*values, byref(gpu.queue), None), routine)
-        written = next(c for c, value in zip(values, arguments) if value is result)
-        return gpu.download(written, result)
-    return Launch(f"clblast/{routine.lower()}{variant}", run, np.asarray(expected, result.dtype))
-
-
-def clblast() -> Iterator[Launch]:
-    rows, plain, transposed, upper, left = 101, 111, 112, 121, 141
-    n = 1 << 16
-    x, y, scalar, index = floats(n), floats(n), floats(1), np.zeros(1, np.uint32)
-    yield blas("Saxpy", [n, 2.0, x, 0, 1, y, 0, 1], y, 2 * x + y)
-    yield blas("Sdot", [n, scalar, 0, x, 0, 1, y, 0, 1], scalar, [x @ y])
-    yield blas("Snrm2", [n, scalar, 0, x, 0, 1], scalar, [np.linalg.norm(x)])
-    yield blas("iSamax", [n, index, 0, x, 0, 1], index, [np.abs(x).argmax()])
-    n = 256
-    a, b, c, x, y = floats(n, n), floats(n, n), floats(n, n), floats(n), floats(n)
-    for name, mode, matrix in ("", plain, a), ("-transposed", transposed, a.T):
-        yield blas("Sgemv", [rows, mode, n, n, 1.0, a, 0, n, x, 0, 1, 0.5, y, 0, 1], y,
-                   matrix @ x + y / 2, name)
-    yield blas("Sger", [rows, n, n, 1.0, x, 0, 1, y, 0, 1, c, 0, n], c, c + np.outer(x, y))
-    yield blas("Somatcopy", [rows, transposed, n, n, 2.0, a, 0, n, c, 0, n], c, 2 * a.T)
-    # Small products take the direct kernel; the others copy into tiles first.
-    for name, n in ("-direct", 100), ("", 256):
-        a, b, c = floats(n, n), floats(n, n), floats(n, n)
-        yield blas("Sgemm", [rows, plain, plain, n, n, n, 1.0, a, 0, n, b, 0, n, 0.5, c, 0, n], c,
-                   a @ b + c / 2, name)
-    yield blas("Ssymm", [rows, left, upper, n, n, 1.0, a, 0, n, b, 0, n, 0.0, c, 0, n], c,
-               (np.triu(a) + np.triu(a, 1).T) @ b)
-    yield blas("Ssyrk", [rows, upper, plain, n, n, 1.0, a, 0, n, 0.0, c, 0, n], c,
-               np.triu(a @ a.T) + np.tril(c, -1))
-
-
-def all_launches() -> Iterator[Launch]:
-    for group in clblast, normalisations, layers, elementwise, general:
+def launches() -> Iterator[Launch]:
+    for group in normalisations, layers, elementwise, general:
         yield from group()
-
-
-def main(name: str) -> None:
-    launch = next(launch for launch in all_launches() if launch.name == name)
-    got, expected = launch.run(Gpu()), launch.expected
-    if expected.dtype.kind == "f":
-        right = np.isclose(got, expected, rtol=1e-4, atol=1e-4 * np.abs(expected).mean())
-    else:
-        right = got == expected
-    if not right.all():
-        sys.exit(f"{right.size - right.sum()} of {right.size} results are wrong")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
