@@ -54,9 +54,8 @@ class Bench:
         self.kept: dict[str, Figures] = (
             json.loads(self.store.read_text()) if self.store and self.store.exists() else {})
 
-    def table(self, key: str, title: str, columns: Sequence[str] = ("",),
-              drivers: Sequence[str] = ()) -> Table:
-        self.tables[key] = Table(title, drivers or self.drivers, columns)
+    def table(self, key: str, title: str, columns: Sequence[str] = ("",)) -> Table:
+        self.tables[key] = Table(title, self.drivers, columns)
         return self.tables[key]
 
     def once(self, what: str, driver: str, measure: Callable[[], Figures]) -> Figures:
@@ -72,22 +71,19 @@ class Bench:
         return not self.only or bool(self.only.search(name))
 
     def run(self, what: str, driver: str, command: Sequence[str | Path], env: Mapping[str, str],
-            *simulator: str, kernels: str = "", timeout: float = 300) -> Figures:
+            *simulator: str, timeout: float = 300) -> Figures:
         """The figures that a program prints, with the simulator's totals; none if it fails."""
         run = simulated.run(driver, command, timeout=timeout, env=env,
                             simulator=["--gpu", self.gpu, *simulator])
-        totals = {key: value for key, value in run.stats.items() if isinstance(value, int)}
-        if kernels:
-            counted = [own for name, own in run.stats.get("kernels", {}).items() if kernels in name]
-            totals = {key: sum(own[key] for own in counted) for key in COUNTS}
-        if run.status != 0 or (kernels and not totals["launches"]):
+        if run.status != 0:
             lines = run.output.strip().splitlines() or [
-                "timed out" if run.status is None else f"status {run.status}, no kernel ran"]
+                "timed out" if run.status is None else f"status {run.status}"]
             reason = next(filter(re.compile("error:|violation:").search, lines), lines[-1])
             self.failures.append(f"{what} on {driver}: {reason[:200]}")
             return {}
         printed = re.findall(r"(?m)^figure (\S+) (\S+)$", run.output)
-        return {**totals, **{name: float(value) for name, value in printed}}
+        return {**{key: value for key, value in run.stats.items() if isinstance(value, int)},
+                **{name: float(value) for name, value in printed}}
 
     def probe(self, what: str, driver: str, *words: str | Path, env: Mapping[str, str] = NO_CACHE,
               execute: bool = False) -> Figures:
@@ -161,24 +157,31 @@ class Bench:
                      if self.chosen(program.name)])
 
     def launch(self, launch: Launch, driver: str) -> Figures:
-        return self.once(f"launch {launch.name}", driver, lambda: self.run(
-            launch.name, driver, programs.launch_command(launch.name), programs.LAUNCH_ENV,
-            kernels=launch.kernels))
+        command = programs.launch_command(launch.name)
+        figures = self.run(launch.name, driver, command, programs.LAUNCH_ENV)
+        if figures and launch.transfers:
+            idle = simulated.run(driver, command, timeout=300, simulator=["--gpu", self.gpu],
+                                 env=programs.interposed(skip_launches=1)).stats
+            figures = {key: figures[key] - idle[key] for key in COUNTS}
+        if figures and not figures["launches"]:
+            self.failures.append(f"{launch.name} on {driver}: no kernel ran")
+            return {}
+        return figures
 
     def kernels(self) -> None:
         launches = [launch for family in FAMILIES.values() for launch in family()]
         held_out = launches[2::3]
         groups = {"tuned": ("Executed, in thousands", [x for x in launches if x not in held_out]),
                   "held-out": ("Held out of tuning", [] if self.quick else held_out)}
-        # Rusticl's kernels have no names, so its own copies cannot be told from them.
-        drivers = [driver for driver in self.drivers if driver != "rusticl"]
         for key, (title, group) in groups.items():
             if not (group := [launch for launch in group if self.chosen(launch.name)]):
                 continue
-            table = self.table(key, title, ("instr", "sends", "spill B", "cycles"), drivers)
+            table = self.table(key, title, ("instr", "sends", "spill B", "cycles"))
             for launch in group:
-                table.add(launch.name, {driver: self.launch(launch, driver) for driver in drivers},
-                          *map(thousands, COUNTS[1:]))
+                figures = {driver: self.once(f"launch {launch.name}", driver,
+                                             lambda: self.launch(launch, driver))
+                           for driver in self.drivers}
+                table.add(launch.name, figures, *map(thousands, COUNTS[1:]))
             table.summarise()
 
 

@@ -32,6 +32,11 @@ LAUNCH_ENV = {"PYTHONPATH": str(simulated.ROOT), "OPENBLAS_NUM_THREADS": "1",
               "OPENCV_OPENCL_CACHE_ENABLE": "0", "PYOPENCL_NO_CACHE": "1"}
 
 
+def interposed(**settings: object) -> dict[str, str]:
+    env = {**LAUNCH_ENV, **simulated.interposed(**settings)}
+    return {**env, "OPENCV_OPENCL_RUNTIME": env["LD_PRELOAD"]}  # OpenCV links to no loader
+
+
 def darktable() -> Iterator[Program]:
     for file in re.findall(r"(?m)^(\w+)\.cl\s", (DARKTABLE / "programs.conf").read_text()):
         yield Program(f"darktable/{file}", DARKTABLE / f"{file}.cl", darktable_launches.OPTIONS)
@@ -67,9 +72,8 @@ def captured(name: str, command: Sequence[str]) -> Program:
     if not (folder / "0.options").exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        env = {**LAUNCH_ENV, **simulated.interposed(capture=folder)}
-        env["OPENCV_OPENCL_RUNTIME"] = env["LD_PRELOAD"]
-        run = simulated.run("intel", command, timeout=300, simulator=["--no-exec"], env=env)
+        run = simulated.run("intel", command, timeout=300, simulator=["--no-exec"],
+                            env=interposed(capture=folder))
         if not (folder / "0.options").exists():
             sys.exit(f"bench: {name} built no program:\n{run.output}")
     path = max(sorted(folder.glob("*.cl")), key=lambda source: source.stat().st_size)

@@ -21,10 +21,16 @@ target_link_libraries(zeppole_front PUBLIC zeppole_expand zeppole_shared zeppole
                 ${clang_parts} ${llvm_parts} -l:libz.a -l:libzstd.a Threads::Threads)
 
 set(BASE_HEADER ${ZEPPOLE_LLVM}/lib/clang/22/include/opencl-c-base.h)
-set(SUB_GROUPS_HEADER ${PROJECT_SOURCE_DIR}/kernels/intel_subgroups.h)
+set(INTEL_HEADER ${PROJECT_SOURCE_DIR}/kernels/intel_functions.h)
 set(BUILTINS ${ZEPPOLE_BUILTINS})
-foreach(file BASE_HEADER SUB_GROUPS_HEADER BUILTINS)
+foreach(file BASE_HEADER INTEL_HEADER BUILTINS)
   set_property(SOURCE embedded.cpp APPEND PROPERTY COMPILE_DEFINITIONS ZEPPOLE_${file}="${${file}}")
   set_property(SOURCE embedded.cpp APPEND PROPERTY OBJECT_DEPENDS ${${file}})
 endforeach()
+
+# These run as programs: the translator may be built on an older LLVM, and neither slows our start.
+find_program(ZEPPOLE_SPIRV_VAL spirv-val REQUIRED)
+find_program(ZEPPOLE_LLVM_SPIRV NAMES llvm-spirv-22 llvm-spirv-15 REQUIRED)
+set_property(SOURCE spirv.cpp PROPERTY COMPILE_DEFINITIONS
+             ZEPPOLE_SPIRV_VAL="${ZEPPOLE_SPIRV_VAL}" ZEPPOLE_LLVM_SPIRV="${ZEPPOLE_LLVM_SPIRV}")
 add_dependencies(zeppole_front zeppole_builtins)

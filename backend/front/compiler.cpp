@@ -14,6 +14,7 @@
 #include "backend/front/parse.h"
 #include "backend/front/prepare.h"
 #include "backend/front/select/codegen.h"
+#include "backend/front/spirv.h"
 #include "zeppole/device.h"
 
 namespace zeppole::front {
@@ -83,9 +84,7 @@ class Job {
   }
 
   void run(Output output, const std::string& sourceName) {
-    const std::unique_ptr<llvm::Module> module =
-        request_.action == Action::Link || !request_.inputs.empty() ? link()
-                                                                    : parseSource(sourceName);
+    const std::unique_ptr<llvm::Module> module = isLink() ? link() : read(sourceName);
     if (request_.action == Action::Compile || options_.createLibrary) {
       reply_.binary = writeObject(*module);
       reply_.kind = options_.createLibrary ? BinaryKind::Library : BinaryKind::Object;
@@ -104,14 +103,29 @@ class Job {
     stream << '\n';
   }
 
-  std::unique_ptr<llvm::Module> parseSource(const std::string& name) {
-    std::unique_ptr<llvm::Module> module = parse({.text = request_.source,
-                                                  .name = name,
-                                                  .directory = request_.workingDirectory,
-                                                  .headers = request_.headers,
-                                                  .fp64 = request_.fp64,
-                                                  .wholeProgram = request_.action == Action::Build},
-                                                 options_, context_, reply_);
+  bool hasSpirv() const {
+    return request_.action != Action::Link && request_.inputs.size() == 1 &&
+           isSpirv(request_.inputs[0]);
+  }
+  bool isLink() const {
+    return request_.action == Action::Link || (!request_.inputs.empty() && !hasSpirv());
+  }
+
+  std::unique_ptr<llvm::Module> read(const std::string& name) {
+    std::unique_ptr<llvm::Module> module;
+    if (hasSpirv()) {
+      module = readSpirv(request_.inputs[0], request_.fp64, context_);
+      options_.languageVersion = 200;
+    } else {
+      module = parse({.text = request_.source,
+                      .name = name,
+                      .directory = request_.workingDirectory,
+                      .headers = request_.headers,
+                      .device = *device_,
+                      .fp64 = request_.fp64,
+                      .wholeProgram = request_.action == Action::Build},
+                     options_, context_, reply_);
+    }
     // C leaves an `inline` function without a definition to call, but applications expect one.
     for (llvm::Function& function : *module) {
       if (function.hasAvailableExternallyLinkage()) {
@@ -139,9 +153,11 @@ class Job {
   }
 
   Bytes finish(llvm::Module& module, Output output) {
-    prepareModule(module, {{options_.relaxedMath, options_.exactDivideSqrt},
-                           !options_.disableOptimization && !request_.debug.has(Debug::NoOpt),
-                           options_.hugeBuffers});
+    prepareModule(module,
+                  {{*device_, options_.relaxedMath, options_.exactDivideSqrt},
+                   !options_.disableOptimization && !request_.debug.has(Debug::NoOpt),
+                   options_.hugeBuffers,
+                   numberFlag(module, kLanguageFlag) >= 200 && !options_.noIndependentProgress});
     std::string text;
     llvm::raw_string_ostream stream(text);
     if (request_.debug.has(Debug::Validate) && llvm::verifyModule(module, &stream)) {
@@ -159,11 +175,11 @@ class Job {
     if (output == Output::Assembly) return {result.listing.begin(), result.listing.end()};
     reply_.log += result.listing;
     for (zebin::Kernel& kernel : result.program.kernels) {
-      describeKernel(*module.getFunction(kernel.name), kernel);
+      describeKernel(*module.getFunction(kernel.name), *device_, kernel);
     }
     result.program.buildOptions = request_.options;
     // Runtimes allow non-uniform work-groups by the language version that they find here.
-    if (!request_.inputs.empty() && numberFlag(module, kLanguageFlag) >= 200)
+    if ((!request_.inputs.empty() || options_.isCxx()) && numberFlag(module, kLanguageFlag) >= 200)
       result.program.buildOptions += " -cl-std=CL2.0";
     return zebin::write(result.program);
   }

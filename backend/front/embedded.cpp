@@ -6,13 +6,13 @@
   extern "C" __attribute__((visibility("hidden"))) const char name##Begin[], name##End[]
 
 EMBED(kBaseHeader, ZEPPOLE_BASE_HEADER);
-EMBED(kSubGroups, ZEPPOLE_SUB_GROUPS_HEADER);
+EMBED(kIntel, ZEPPOLE_INTEL_HEADER);
 EMBED(kLibrary, ZEPPOLE_BUILTINS);
 
 namespace zeppole::front {
 
 std::string_view baseHeader() { return {kBaseHeaderBegin, kBaseHeaderEnd}; }
-std::string_view intelSubGroupsHeader() { return {kSubGroupsBegin, kSubGroupsEnd}; }
+std::string_view intelHeader() { return {kIntelBegin, kIntelEnd}; }
 std::string_view packedLibrary() { return {kLibraryBegin, kLibraryEnd}; }
 
 }  // namespace zeppole::front

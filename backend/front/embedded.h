@@ -8,8 +8,8 @@ namespace zeppole::front {
 // Clang's opencl-c-base.h, followed by a zero byte.
 std::string_view baseHeader();
 
-// kernels/intel_subgroups.h, likewise.
-std::string_view intelSubGroupsHeader();
+// kernels/intel_functions.h, likewise.
+std::string_view intelHeader();
 
 // The packed builtin library: see builtins/library_format.h.
 std::string_view packedLibrary();

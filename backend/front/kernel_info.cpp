@@ -56,9 +56,11 @@ zebin::ArgInfo describeArgument(const Argument& argument) {
 
 }  // namespace
 
-void describeKernel(const Function& function, zebin::Kernel& kernel) {
+void describeKernel(const Function& function, const Device& device, zebin::Kernel& kernel) {
   for (const Argument& argument : function.args())
     kernel.args.push_back(describeArgument(argument));
+  // Two threads on fused EUs share one instruction pointer.
+  kernel.env.disableEuFusion |= device.features.fusedEus && function.hasFnAttribute(kMaySpin);
   zebin::Attributes& attributes = kernel.attributes;
   attributes.requiredWorkGroupSize = sizeOf(function.getMetadata("reqd_work_group_size"));
   attributes.workGroupSizeHint = sizeOf(function.getMetadata("work_group_size_hint"));

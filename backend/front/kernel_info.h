@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/zebin/program.h"
+#include "zeppole/device.h"
 
 namespace llvm {
 class Function;
@@ -9,6 +10,6 @@ class Function;
 namespace zeppole::front {
 
 // Fills in what the source says of a kernel: its arguments and its attributes.
-void describeKernel(const llvm::Function& function, zebin::Kernel& kernel);
+void describeKernel(const llvm::Function& function, const Device& device, zebin::Kernel& kernel);
 
 }  // namespace zeppole::front

@@ -24,7 +24,7 @@ class Lowering {
   Lowering(Builder& builder, const LowerOptions& options) : b_(builder), options_(options) {}
 
   Value* lower(Instruction& inst) {
-    if (Value* emulated = lowerDouble(b_, inst)) return emulated;
+    if (Value* lowered = lowerDouble(b_, inst, options_.device.features.fp64)) return lowered;
     if (auto* intrinsic = dyn_cast<IntrinsicInst>(&inst)) return lowerIntrinsic(*intrinsic);
     switch (inst.getOpcode()) {
       case Instruction::FAdd:
@@ -173,6 +173,8 @@ class Lowering {
       quotient = isSigned ? signedQuotient(x, *divisor) : unsignedQuotient(x, *divisor, layout);
     } else if (bits == 64) {
       quotient = callPerElement(b_, isSigned ? "__divide_long" : "__divide_ulong", type, {x, y});
+    } else if (!options_.device.features.integerDivide) {
+      quotient = callPerElement(b_, isSigned ? "__divide_int" : "__divide_uint", type, {x, y});
     } else {
       return nullptr;
     }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "backend/front/builtins/emit.h"
+#include "zeppole/device.h"
 
 namespace zeppole::front {
 
 struct LowerOptions {
+  const Device& device;
   bool relaxedMath = false;
   bool exactDivideSqrt = false;
 };
@@ -16,8 +18,9 @@ bool lowerInstructions(llvm::Function& function, const LowerOptions& options);
 // Turns memcpy, memmove and memset into loads and stores.
 bool lowerMemoryIntrinsics(llvm::Function& function);
 
-// What replaces an operation on doubles; null for any other instruction.
-llvm::Value* lowerDouble(Builder& builder, llvm::Instruction& inst);
+// What replaces an operation on doubles; null for any other instruction, and for one that `native`
+// doubles have.
+llvm::Value* lowerDouble(Builder& builder, llvm::Instruction& inst, bool native);
 
 // Afterwards no access goes through a generic pointer, and no atomic is private or on floats.
 void lowerPointersAndAtomics(llvm::Function& kernel);

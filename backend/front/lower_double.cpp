@@ -1,4 +1,5 @@
-// Double precision on hardware that has none: the library computes on the bits.
+// What the hardware cannot do with doubles, which may be everything: the library computes on the
+// bits.
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "backend/front/builtins/library.h"
@@ -22,6 +23,47 @@ Value* emulate(Builder& b, const Twine& name, Type* result, ArrayRef<Value*> ope
   Value* value = callPerElement(b, ("__double_" + name).str(),
                                 isDouble(result) ? integerLike(result) : result, bits);
   return b.CreateBitCast(value, result);
+}
+
+bool isNative(const Instruction& inst) {
+  const unsigned to = inst.getType()->getScalarSizeInBits();
+  const unsigned from = inst.getOperand(0)->getType()->getScalarSizeInBits();
+  if (const auto* intrinsic = dyn_cast<IntrinsicInst>(&inst)) {
+    const Intrinsic::ID id = intrinsic->getIntrinsicID();
+    if (id == Intrinsic::fptosi_sat || id == Intrinsic::fptoui_sat) return to == 32;
+    return is_contained({Intrinsic::fma, Intrinsic::fmuladd, Intrinsic::minnum, Intrinsic::maxnum,
+                         Intrinsic::minimumnum, Intrinsic::maximumnum, Intrinsic::fabs},
+                        id);
+  }
+  if (isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(inst)) return std::min(from, to) <= 32;
+  if (isa<FPExtInst, FPTruncInst>(inst)) return std::min(from, to) == 32;
+  return inst.getOpcode() != Instruction::FDiv;
+}
+
+// The operations that are much shorter with the help of native doubles.
+Value* lowerWithNative(Builder& b, Instruction& inst) {
+  Type* type = inst.getType();
+  Value* x = inst.getOperand(0);
+  if (const auto* intrinsic = dyn_cast<IntrinsicInst>(&inst)) {
+    return intrinsic->getIntrinsicID() == Intrinsic::sqrt ? emulate(b, "native_sqrt", type, {x})
+                                                          : nullptr;
+  }
+  switch (inst.getOpcode()) {
+    case Instruction::FDiv: return emulate(b, "native_divide", type, {x, inst.getOperand(1)});
+    case Instruction::FPExt:
+      return b.CreateFPExt(b.CreateFPExt(x, type->getWithNewType(b.getFloatTy())), type);
+    case Instruction::SIToFP:
+    case Instruction::UIToFP: {
+      const bool isSigned = isa<SIToFPInst>(inst);
+      Type* dword = type->getWithNewType(b.getInt32Ty());
+      Value* high =
+          b.CreateTrunc(b.CreateLShr(b.CreateIntCast(x, integerLike(type), isSigned), 32), dword);
+      return b.CreateFMA(isSigned ? b.CreateSIToFP(high, type) : b.CreateUIToFP(high, type),
+                         ConstantFP::get(type, 0x1p32),
+                         b.CreateUIToFP(b.CreateTrunc(x, dword), type));
+    }
+    default: return nullptr;
+  }
 }
 
 // The library gives the one bit of the predicate's encoding that holds.
@@ -75,11 +117,13 @@ Value* lowerIntrinsic(Builder& b, IntrinsicInst& inst) {
 
 }  // namespace
 
-Value* lowerDouble(Builder& b, Instruction& inst) {
+Value* lowerDouble(Builder& b, Instruction& inst, bool native) {
   Type* type = inst.getType();
   if (inst.getNumOperands() == 0 || (!isDouble(type) && !isDouble(inst.getOperand(0)->getType()))) {
     return nullptr;
   }
+  if (native && isNative(inst)) return nullptr;
+  if (Value* value = native ? lowerWithNative(b, inst) : nullptr) return value;
   if (auto* intrinsic = dyn_cast<IntrinsicInst>(&inst)) return lowerIntrinsic(b, *intrinsic);
   Value* x = inst.getOperand(0);
   Type* single = type->getWithNewType(b.getFloatTy());

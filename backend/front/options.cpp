@@ -35,7 +35,7 @@ constexpr Flag kFlags[] = {
     {"-cl-finite-math-only", kBoth, "-cl-finite-math-only"},
     {"-cl-fast-relaxed-math", kBoth, "-cl-fast-relaxed-math", &BuildOptions::relaxedMath},
     {"-cl-uniform-work-group-size", kCompile, "-cl-uniform-work-group-size"},
-    {"-cl-no-subgroup-ifp", kBoth},
+    {"-cl-no-subgroup-ifp", kBoth, {}, &BuildOptions::noIndependentProgress},
     {"-cl-kernel-arg-info", kBoth},
     {"-create-library", kLink, {}, &BuildOptions::createLibrary},
     {"-enable-link-options", kLink},
@@ -78,16 +78,20 @@ std::vector<std::string> splitWords(std::string_view text) {
   return words;
 }
 
-int parseLanguageVersion(std::string_view name) {
+void chooseLanguage(std::string_view name, BuildOptions& options) {
   constexpr std::pair<std::string_view, int> kVersions[] = {
-      {"CL1.0", 100}, {"CL1.1", 110}, {"CL1.2", 120}, {"CL2.0", 200}, {"CL3.0", 300}};
+      {"CL1.0", 100}, {"CL1.1", 110}, {"CL1.2", 120},    {"CL2.0", 200},
+      {"CL3.0", 300}, {"CLC++", 200}, {"CLC++1.0", 200}, {"CLC++2021", 300}};
+  std::string all;
   for (const auto& [known, version] : kVersions) {
     if (std::ranges::equal(name, known, {}, [](unsigned char c) { return std::toupper(c); })) {
-      return version;
+      options.language = known;
+      options.languageVersion = version;
+      return;
     }
+    all.append(all.empty() ? "" : ", ").append(known);
   }
-  throw OptionError("-cl-std=" + std::string(name) +
-                    " is not one of CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0");
+  throw OptionError("-cl-std=" + std::string(name) + " is not one of " + all);
 }
 
 bool takesValue(std::string_view word) {
@@ -111,7 +115,7 @@ BuildOptions parseOptions(std::string_view text, Step step) {
       options.clangArguments.push_back(word.substr(0, 2));
       options.clangArguments.push_back(word.size() == 2 ? words[i] : word.substr(2));
     } else if (use == kCompile && word.starts_with("-cl-std=")) {
-      options.languageVersion = parseLanguageVersion(word.substr(word.find('=') + 1));
+      chooseLanguage(word.substr(word.find('=') + 1), options);
     } else {
       throw OptionError("unknown " + std::string(use == kLink ? "link" : "build") + " option '" +
                         word + "'");

@@ -26,8 +26,8 @@ namespace zeppole::front {
 namespace {
 
 constexpr std::string_view kBaseHeaderPath = "/<zeppole>/opencl-c-base.h";
-constexpr std::string_view kSubGroupsHeaderPath = "/<zeppole>/intel_subgroups.h";
-constexpr std::string_view kSubGroupsPrefix = "intel_sub_group_";
+constexpr std::string_view kIntelHeaderPath = "/<zeppole>/intel_functions.h";
+constexpr std::string_view kIntelPrefixes[] = {"intel_sub_group_", "intel_convert_"};
 // Limits far above any real program, so that a runaway one fails within seconds.
 constexpr size_t kMaxSourceBytes = 256 << 20;
 constexpr size_t kMaxMacroExpansions = 20'000'000;
@@ -115,8 +115,8 @@ class MacroWatcher : public clang::PPCallbacks {
 // reaches are checked but never generated: large shared headers cost little that way.
 class Generator : public clang::ASTConsumer {
  public:
-  Generator(clang::CodeGenerator& codegen, bool wholeProgram)
-      : codegen_(codegen), wholeProgram_(wholeProgram) {}
+  Generator(std::unique_ptr<clang::CodeGenerator> codegen, bool wholeProgram)
+      : codegen_(std::move(codegen)), wholeProgram_(wholeProgram) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     declarations_.insert(declarations_.end(), group.begin(), group.end());
@@ -129,7 +129,7 @@ class Generator : public clang::ASTConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) return;
-    codegen_.Initialize(context);
+    codegen_->Initialize(context);
     for (const clang::Decl* declaration : declarations_) {
       const clang::FunctionDecl* function = declaration->getAsFunction();
       if (wholeProgram_ && function && function->hasAttr<clang::DeviceKernelAttr>()) {
@@ -142,10 +142,10 @@ class Generator : public clang::ASTConsumer {
       // Every call is inlined, and Clang would leave out the body of an `inline` function with
       // this.
       declaration->dropAttr<clang::NoInlineAttr>();
-      codegen_.HandleTopLevelDecl(clang::DeclGroupRef(declaration));
+      codegen_->HandleTopLevelDecl(clang::DeclGroupRef(declaration));
     }
-    for (clang::VarDecl* variable : tentative_) codegen_.CompleteTentativeDefinition(variable);
-    codegen_.HandleTranslationUnit(context);
+    for (clang::VarDecl* variable : tentative_) codegen_->CompleteTentativeDefinition(variable);
+    codegen_->HandleTranslationUnit(context);
   }
 
  private:
@@ -168,7 +168,7 @@ class Generator : public clang::ASTConsumer {
     }
   }
 
-  clang::CodeGenerator& codegen_;
+  std::unique_ptr<clang::CodeGenerator> codegen_;
   bool wholeProgram_;
   std::vector<clang::Decl*> declarations_;
   std::vector<clang::VarDecl*> tentative_;
@@ -186,29 +186,31 @@ class GenerateAction : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef name) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
-    codegen_ = clang::CreateLLVMCodeGen(compiler, name, context_);
-    return std::make_unique<Generator>(*codegen_, wholeProgram_);
+    std::unique_ptr<clang::CodeGenerator> codegen =
+        clang::CreateLLVMCodeGen(compiler, name, context_);
+    codegen_ = codegen.get();
+    // C++ reaches functions in too many ways, and its templates are generated on demand anyway.
+    if (compiler.getLangOpts().CPlusPlus) return codegen;
+    return std::make_unique<Generator>(std::move(codegen), wholeProgram_);
   }
 
   void EndSourceFileAction() override {
-    if (!codegen_) return;
-    module_ = codegen_->ReleaseModule();
-    codegen_.reset();
+    if (codegen_ != nullptr) module_ = codegen_->ReleaseModule();
   }
 
  private:
   llvm::LLVMContext& context_;
   bool wholeProgram_;
   bool& cacheable_;
-  std::unique_ptr<clang::CodeGenerator> codegen_;
+  clang::CodeGenerator* codegen_ = nullptr;
   std::unique_ptr<llvm::Module> module_;
 };
 
 std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options) {
   const int version = options.languageVersion;
   std::vector<std::string> arguments = {
-      "-triple=spir64-unknown-unknown", "-xcl",
-      "-cl-std=CL" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10), "-O2",
+      "-triple=spir64-unknown-unknown", options.isCxx() ? "-xclcpp" : "-xcl",
+      "-cl-std=" + options.language, "-O2",
       // Kernels in the wild reinterpret memory through pointer casts, and expect that to work.
       "-relaxed-aliasing", "-cl-kernel-arg-info", "-discard-value-names",
       "-fdeclare-opencl-builtins", "-fno-builtin", "-nostdsysteminc", "-nobuiltininc",
@@ -220,7 +222,7 @@ std::vector<std::string> clangArguments(const Source& source, const BuildOptions
 
   std::string enabled = "-cl-ext=-all";
   const auto enable = [&](const Extension& extension, bool define) {
-    if (extension.needsFp64 && !source.fp64) return;
+    if (!extension.isOffered(source.device, source.fp64)) return;
     enabled.append(",+").append(extension.name);
     if (define) arguments.push_back("-D" + std::string(extension.name));
     if (extension.name == "__opencl_c_images") arguments.emplace_back("-D__IMAGE_SUPPORT__");
@@ -239,8 +241,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const Source& source,
                                                            protocol::Reply& reply) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   memory->addFile(kBaseHeaderPath, 0, llvm::MemoryBuffer::getMemBuffer(baseHeader()));
-  memory->addFile(kSubGroupsHeaderPath, 0,
-                  llvm::MemoryBuffer::getMemBuffer(intelSubGroupsHeader()));
+  memory->addFile(kIntelHeaderPath, 0, llvm::MemoryBuffer::getMemBuffer(intelHeader()));
   for (const auto& [name, text] : source.headers) {
     memory->addFile(llvm::Twine(kHeaderFolder) + "/" + name, 0,
                     llvm::MemoryBuffer::getMemBufferCopy(text));
@@ -253,6 +254,11 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystem(const Source& source,
   auto both = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(disk);
   both->pushOverlay(memory);
   return both;
+}
+
+bool namesIntelFunction(llvm::StringRef text) {
+  return llvm::any_of(kIntelPrefixes,
+                      [&](llvm::StringRef prefix) { return text.contains(prefix); });
 }
 
 // Null if the source has errors.
@@ -275,7 +281,7 @@ std::unique_ptr<llvm::Module> runClang(const Source& source,
     }
   }
   compiler.getFrontendOpts().Inputs = {
-      clang::FrontendInputFile(text->getMemBufferRef(), clang::Language::OpenCL)};
+      clang::FrontendInputFile(text->getMemBufferRef(), compiler.getFrontendOpts().DashX)};
   compiler.setVirtualFileSystem(fileSystem(source, reply));
   compiler.createDiagnostics(&printer, false);
   compiler.setVerboseOutputStream(log);
@@ -290,14 +296,14 @@ std::unique_ptr<llvm::Module> parse(const Source& source, const BuildOptions& op
                                     llvm::LLVMContext& context, protocol::Reply& reply) {
   if (source.text.size() > kMaxSourceBytes) throw BuildError("the source is larger than 256 MiB");
   std::vector<std::string> arguments = clangArguments(source, options);
-  // Intel's sub-group functions take longer to declare than a small program to build. Where only a
+  // Intel's functions take longer to declare than a small program to build. Where only a
   // header names them, the first attempt says so.
   std::unique_ptr<llvm::Module> module;
-  const bool named = source.text.find(kSubGroupsPrefix) != std::string_view::npos;
+  const bool named = namesIntelFunction(source.text);
   if (!named) module = runClang(source, arguments, context, reply);
-  if (!module && (named || reply.log.find(kSubGroupsPrefix) != std::string::npos)) {
+  if (!module && (named || namesIntelFunction(reply.log))) {
     reply.log.clear();
-    arguments.insert(arguments.end(), {"-include", std::string(kSubGroupsHeaderPath)});
+    arguments.insert(arguments.end(), {"-include", std::string(kIntelHeaderPath)});
     module = runClang(source, arguments, context, reply);
   }
   if (!module) throw BuildError("");

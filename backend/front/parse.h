@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "backend/front/options.h"
+#include "zeppole/device.h"
 #include "zeppole/protocol.h"
 
 namespace llvm {
@@ -20,6 +21,7 @@ struct Source {
   std::string name;       // as the log shows it
   std::string directory;  // where relative paths start; empty for the working directory
   std::span<const protocol::Header> headers;
+  const Device& device;
   bool fp64 = false;
   bool wholeProgram = false;  // nothing will be linked in, so only what kernels reach is needed
 };

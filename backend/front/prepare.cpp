@@ -1,5 +1,6 @@
 #include "backend/front/prepare.h"
 
+#include <llvm/ADT/SCCIterator.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/InstIterator.h>
@@ -121,16 +122,27 @@ void relaxPrivateVolatiles(Function& function) {
 }
 
 // A kernel that picks lanes by number, and neither states nor asks the size of its sub-groups, has
-// assumed one. CLBlast's GEMM does, and assumes 8, which is what Intel's compiler gives it.
-void assumeSubGroupSize(Function& kernel) {
+// assumed one. CLBlast's GEMM does, and assumes 8, which is what Intel's compiler gives it. Where
+// there is no such size, the least comes nearest.
+void assumeSubGroupSize(Function& kernel, const Device& device) {
   if (kernel.hasMetadata("intel_reqd_sub_group_size") || !kernel.hasFnAttribute(kPicksLanes) ||
       kernel.hasFnAttribute(kAsksSubGroupSize))
     return;
   kernel.addFnAttr(kAssumedSubGroupSize);
-  kernel.setMetadata(
-      "intel_reqd_sub_group_size",
-      MDNode::get(kernel.getContext(), ConstantAsMetadata::get(ConstantInt::get(
-                                           Type::getInt32Ty(kernel.getContext()), 8))));
+  kernel.setMetadata("intel_reqd_sub_group_size",
+                     MDNode::get(kernel.getContext(),
+                                 ConstantAsMetadata::get(ConstantInt::get(
+                                     Type::getInt32Ty(kernel.getContext()), device.minSimdWidth))));
+}
+
+// Whether a loop looks at an atomic. If so, it may go round until another sub-group has its turn.
+bool maySpin(Function& kernel) {
+  const auto polls = [](const Instruction& inst) { return inst.isAtomic() && !inst.use_empty(); };
+  for (auto part = scc_begin(&kernel); !part.isAtEnd(); ++part) {
+    if (part.hasCycle() && any_of(*part, [&](BasicBlock* block) { return any_of(*block, polls); }))
+      return true;
+  }
+  return false;
 }
 
 // Marks the function with what it, or a function that it calls, does with sub-groups.
@@ -159,6 +171,8 @@ class Preparation {
         function.setName("." + function.getName());
       }
     }
+    runConstructors();
+    erase_if(kernels, [](const Function* kernel) { return !isKernel(*kernel); });
     for (Function* kernel : kernels) prepareKernel(*kernel);
     dropUnused();
   }
@@ -166,9 +180,24 @@ class Preparation {
  private:
   enum class State { Open, Flat, Library };
 
+  // Nothing runs before a program's first kernel, so C++'s global objects are constructed here.
+  void runConstructors() {
+    GlobalVariable* list = module_.getNamedGlobal("llvm.global_ctors");
+    if (list == nullptr) return;
+    for (const Value* entry : list->getInitializer()->operands()) {
+      auto& constructor = *cast<Function>(cast<User>(entry)->getOperand(1)->stripPointerCasts());
+      constructor.setCallingConv(CallingConv::SPIR_FUNC);
+      flatten(constructor);
+      if (!passes_.evaluate(constructor))
+        throw BuildError("the constructor of a global object cannot be run while compiling");
+    }
+    list->eraseFromParent();
+  }
+
   void prepareKernel(Function& kernel) {
     flatten(kernel);
-    assumeSubGroupSize(kernel);
+    assumeSubGroupSize(kernel, options_.device);
+    if (options_.independentProgress && maySpin(kernel)) kernel.addFnAttr(kMaySpin);
     if (resolveHandles(kernel)) passes_.tidy(kernel);
     boundWorkItemQueries(kernel);
     if (options_.optimize) passes_.optimize(kernel, options_.hugeBuffers);
@@ -247,7 +276,7 @@ class Preparation {
     }
     states_[&callee] = State::Library;
     expandBuiltins(callee, false);
-    lowerInstructions(callee, {});
+    lowerInstructions(callee, {options_.device});
     inlineLibrary(callee);
     return call;
   }

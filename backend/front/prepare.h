@@ -7,6 +7,7 @@ namespace zeppole::front {
 struct PrepareOptions : LowerOptions {
   bool optimize = true;
   bool hugeBuffers = false;
+  bool independentProgress = false;  // one sub-group may wait for another
 };
 
 // Takes a whole program from Clang's IR to what instruction selection takes: only kernels are left,
@@ -16,6 +17,9 @@ void prepareModule(llvm::Module& module, const PrepareOptions& options);
 
 // Marks a kernel whose intel_reqd_sub_group_size is not from its source.
 inline constexpr llvm::StringRef kAssumedSubGroupSize = "zeppole.assumed-sub-group-size";
+
+// Marks a kernel whose sub-groups may wait for each other without a barrier.
+inline constexpr llvm::StringRef kMaySpin = "zeppole.may-spin";
 
 inline bool isKernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();

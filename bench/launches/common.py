@@ -17,8 +17,8 @@ class Launch:
     name: str
     # Runs it, and gives the result and what that should be.
     run: Callable[[], tuple[Array, Array]]
-    # The kernels that count, where a driver may add its own to move data.
-    kernels: str = ""
+    # Whether a driver may run kernels of its own to move the data. Those do not count.
+    transfers: bool = False
     # How far an integer may be off, where two right ways of rounding differ.
     slack: int = 0
 

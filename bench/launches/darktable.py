@@ -32,7 +32,7 @@ def kernel(file: str, name: str, items: Sequence[int], group: Sequence[int],
                    values)
         download = gpu.download_image if isinstance(arguments[1], Image) else gpu.download
         return download(values[1], expected.astype(np.float32)), expected
-    return Launch(f"darktable/{name}", run, name)
+    return Launch(f"darktable/{name}", run, transfers=True)
 
 
 def shifted(pixels: Array, right: int, down: int) -> Any:

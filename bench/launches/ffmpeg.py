@@ -28,17 +28,17 @@ def loader() -> list[str]:
     return words[:3] if words[1] == "--library-path" else []
 
 
-def both(name: str, kernels: str, settings: str, cpu: str = "", slack: int = 0) -> Launch:
+def both(name: str, settings: str, cpu: str = "", slack: int = 0) -> Launch:
     def run() -> tuple[Array, Array]:
         frame = integers(256, np.uint8, SIZE, SIZE)
         return (filtered(frame, f"hwupload,{name}_opencl={settings},hwdownload,format=gray",
                          "-init_hw_device", "opencl=gpu", "-filter_hw_device", "gpu"),
                 filtered(frame, cpu or f"{name}={settings}"))
-    return Launch(f"ffmpeg/{name}", run, kernels, slack)
+    return Launch(f"ffmpeg/{name}", run, True, slack)
 
 
 def launches() -> Iterator[Launch]:
-    yield both("erosion", "erosion", "coordinates=255")
-    yield both("sobel", "sobel", "scale=0.25", slack=1)
-    yield both("convolution", "convolution", "0m=1 2 1 2 4 2 1 2 1:0rdiv=0.0625", slack=1)
-    yield both("avgblur", "avgblur", "sizeX=3:sizeY=3", slack=1)
+    yield both("erosion", "coordinates=255")
+    yield both("sobel", "scale=0.25", slack=1)
+    yield both("convolution", "0m=1 2 1 2 4 2 1 2 1:0rdiv=0.0625", slack=1)
+    yield both("avgblur", "sizeX=3:sizeY=3", slack=1)

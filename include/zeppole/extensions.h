@@ -21,6 +21,9 @@ struct Extension {
   }
 };
 
+// The compiler reads SPIR-V from 1.0 up to this version.
+inline constexpr uint32_t kSpirvMinorVersion = 4;
+
 inline constexpr Extension kLanguageExtensions[] = {
     {"cl_khr_byte_addressable_store"},
     {"cl_khr_global_int32_base_atomics"},
@@ -52,6 +55,11 @@ inline constexpr Extension kLanguageExtensions[] = {
     {"cl_intel_subgroups_char"},
     {"cl_intel_subgroups_short"},
     {"cl_intel_subgroups_long"},
+    {"cl_intel_subgroup_local_block_io"},
+    {"cl_intel_bfloat16_conversions"},
+    {"cl_khr_expect_assume"},
+    {"cl_khr_spirv_no_integer_wrap_decoration"},
+    {"cl_khr_spirv_linkonce_odr"},
 };
 
 inline constexpr Extension kLanguageFeatures[] = {

@@ -73,6 +73,20 @@ long __float_to_long(float x) {
   return (magnitude ^ negative) - negative;
 }
 
+// Two estimates that are never too high, of 20 bits each, leave the quotient at most 1 short.
+uint __divide_uint(uint x, uint y) {
+  const float reciprocal = __zep_rcp((float)y) * (1 - 0x1p-21f);
+  const uint first = convert_uint_sat((float)x * reciprocal);
+  x -= first * y;
+  const uint second = convert_uint_sat((float)x * reciprocal);
+  return first + second + (x - second * y >= y);
+}
+
+int __divide_int(int x, int y) {
+  const uint negative = (x ^ y) >> 31;
+  return (__divide_uint(abs(x), abs(y)) ^ negative) - negative;
+}
+
 // Each round takes away an estimate that is never too high, and gains some 20 bits.
 ulong __divide_ulong(ulong x, ulong y) {
   if ((x | y) >> 32 == 0) return (uint)x / (uint)y;

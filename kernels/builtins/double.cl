@@ -1,5 +1,5 @@
 // IEEE 754 double precision on the bits, rounded to nearest even, with denormals. The compiler
-// calls these by name for hardware that has no doubles.
+// calls these by name for what the hardware lacks.
 #include "library.h"
 
 #define SIGN 0x8000000000000000UL
@@ -117,12 +117,14 @@ ulong __double_fma(ulong x, ulong y, ulong z) {
   return pack(sign, (Number){digits, exponent - shift});
 }
 
+HELPER ulong specialQuotient(ulong x, ulong y) {
+  return specialProduct(x, isZero(y) || isInfinite(y) ? y ^ INFINITE : y);
+}
+
 // Long division, 19 bits a step. A float estimate of each digit is at most 1 too low, and the next
 // step takes that up.
 ulong __double_divide(ulong x, ulong y) {
-  if (RARE(isSpecial(x) || isSpecial(y))) {
-    return specialProduct(x, isZero(y) || isInfinite(y) ? y ^ INFINITE : y);
-  }
+  if (RARE(isSpecial(x) || isSpecial(y))) return specialQuotient(x, y);
   const Number a = unpack(x), b = unpack(y);
   const ulong divisor = b.digits >> 10;
   const float reciprocal = __zep_rcp((float)(uint)(divisor >> 22)) * (0x1p19f - 0x1p-2f);
@@ -139,9 +141,11 @@ ulong __double_divide(ulong x, ulong y) {
   return pack(x ^ y, normal(digits | (rest != 0), a.exponent - b.exponent + 1028));
 }
 
+HELPER ulong specialRoot(ulong x) { return isZero(x) || x == INFINITE ? x : QUIET_NAN; }
+
 // A bit a step.
 ulong __double_sqrt(ulong x) {
-  if (RARE(x - 1 >= INFINITE - 1)) return isZero(x) || x == INFINITE ? x : QUIET_NAN;
+  if (RARE(x - 1 >= INFINITE - 1)) return specialRoot(x);
   const Number a = unpack(x);
   ulong bits = (a.exponent & 1) != 0 ? a.digits : a.digits << 1, root = 0, rest = 0;
   for (int step = 0; step < 55; ++step) {
@@ -152,6 +156,42 @@ ulong __double_sqrt(ulong x) {
     rest -= rest >= trial ? trial : 0;
   }
   return pack(0, (Number){root << 8 | (rest != 0), (a.exponent + 1023) >> 1});
+}
+
+// The two functions for hardware that has doubles work on numbers near 1, where no step overflows.
+HELPER double nearOne(ulong digits, bool doubled) {
+  return as_double((digits >> 10) + ((ulong)(1022 + doubled) << 52));
+}
+
+// Newton's method leaves the right quotient or a neighbour, and the exact remainder tells which.
+ulong __double_native_divide(ulong x, ulong y) {
+  if (RARE(isSpecial(x) || isSpecial(y))) return specialQuotient(x, y);
+  const Number a = unpack(x), b = unpack(y);
+  const bool low = a.digits < b.digits;
+  const double n = nearOne(a.digits, low), d = nearOne(b.digits, false);
+  double r = __zep_rcp((float)d);
+  r = fma(fma(-d, r, 1), r, r);
+  double q = n * r;
+  q = fma(fma(-d, q, n), r, q);
+  const double miss = fma(-d, q, n);
+  q += fabs(miss) > d * 0x1p-53 ? copysign(0x1p-52, miss) : 0;
+  const double rest = fma(-d, q, n);
+  const ulong digits = ((as_ulong(q) - (1022UL << 52)) << 10) + ((rest > 0) - (rest < 0));
+  return pack(x ^ y, (Number){digits, a.exponent - b.exponent + 1023 - low});
+}
+
+// Goldschmidt's iteration, and Tuckerman's test of the neighbours.
+ulong __double_native_sqrt(ulong x) {
+  if (RARE(x - 1 >= INFINITE - 1)) return specialRoot(x);
+  const Number a = unpack(x);
+  const double m = nearOne(a.digits, (a.exponent & 1) == 0);
+  const double seed = __zep_rsqrt((float)m);
+  const double miss = fma(-m * seed, 0.5 * seed, 0.5);
+  const double rough = fma(m * seed, miss, m * seed);
+  const double root = fma(fma(-rough, rough, m), fma(0.5 * seed, miss, 0.5 * seed), rough);
+  const ulong bits = as_ulong(root);
+  const int step = fma(-as_double(bits - 1), root, m) <= 0 ? -1 : fma(-as_double(bits + 1), root, m) > 0;
+  return bits + step + ((ulong)((a.exponent - 1023) >> 1) << 52);
 }
 
 // Orders numbers as integers, with both zeros equal.

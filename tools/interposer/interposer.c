@@ -3,6 +3,7 @@
 //   INTERPOSE_MAX_ALLOC=BYTES  reports this allocation limit, four times as much memory and one
 //                              compute unit, from which programs such as clpeak size their problems
 //   INTERPOSE_CAPTURE=FOLDER   writes each program that is built to N.cl, its options to N.options
+//   INTERPOSE_SKIP_LAUNCHES=1  launches no kernel, which leaves those that the driver runs itself
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -51,4 +52,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   const char* folder = getenv("INTERPOSE_CAPTURE");
   if (folder) capture(folder, program, options);
   return NEXT(clBuildProgram)(program, count, devices, options, notify, data);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* items, const size_t* group,
+                              cl_uint count, const cl_event* after, cl_event* done) {
+  if (getenv("INTERPOSE_SKIP_LAUNCHES"))
+    return NEXT(clEnqueueMarkerWithWaitList)(queue, count, after, done);
+  return NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group, count, after,
+                                      done);
 }

@@ -1,5 +1,6 @@
 #include <llvm/Support/ErrorHandling.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
 #include <algorithm>
 #include <csignal>
@@ -12,6 +13,7 @@ namespace {
 
 constexpr rlim_t kMaxMemoryBytes = rlim_t{8} << 30;
 constexpr rlim_t kMaxStackBytes = 64 << 20;
+constexpr time_t kMaxSeconds = 120;
 
 void (*reportLastWords)(const char*) = nullptr;
 
@@ -49,6 +51,17 @@ void onFatalError(void (*report)(const char* reason)) {
   };
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT})
     sigaction(signal, &action, nullptr);
+  action.sa_handler = [](int) {
+    leave("the build ran out of time; the limit is 120 seconds of CPU");
+  };
+  sigaction(SIGPROF, &action, nullptr);
+  // The exit status of SPIR-V's tools would be lost if the application ignored this.
+  std::signal(SIGCHLD, SIG_DFL);
+}
+
+void limitTime() {
+  const itimerval allowance{.it_value = {.tv_sec = kMaxSeconds}};
+  setitimer(ITIMER_PROF, &allowance, nullptr);
 }
 
 }  // namespace zeppole::front

@@ -49,6 +49,7 @@ int serve() {
     while (waitFor(POLLIN, kIdleMilliseconds)) {
       const std::optional<protocol::Bytes> message = protocol::receive(kServerSocket);
       if (!message) break;
+      limitTime();
       protocol::send(kServerSocket, protocol::encode(compile(protocol::decodeRequest(*message))));
     }
   } catch (const protocol::Error& error) {

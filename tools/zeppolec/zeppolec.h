@@ -12,4 +12,7 @@ int serve();
 // `report` gets the reason, and the process ends.
 void onFatalError(void (*report)(const char* reason));
 
+// Starts a build's allowance of processor time anew. Its end is a fatal error.
+void limitTime();
+
 }  // namespace zeppole::front

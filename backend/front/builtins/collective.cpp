@@ -10,7 +10,7 @@ namespace {
 
 using namespace llvm;
 
-constexpr unsigned kMaxSubGroups = 64;
+constexpr unsigned kMaxSubGroups = 128;
 
 Value* operation(Builder& b, StringRef name, ArrayRef<Value*> operands = {}) {
   return callByName(b, name, b.getInt32Ty(), operands);

@@ -14,6 +14,7 @@ using namespace llvm;
 using zebin::ArgType;
 
 constexpr StringRef kHandlePrefix = "__zep_handle.";
+constexpr StringRef kPointerPrefix = "__zep_handle_as_pointer.";
 // A sampler's number is its argument's index, or this bit and its CLK_ flags.
 constexpr uint32_t kInlineSampler = 0x10000;
 constexpr uint32_t kNormalized = 0x1;
@@ -120,6 +121,8 @@ Value* query(const Call& c, StringRef name, const Shape& shape) {
 uint32_t resolve(const Value* object) {
   if (const auto* argument = dyn_cast<Argument>(object)) return argument->getArgNo();
   if (const auto* call = dyn_cast<CallInst>(object); call != nullptr && call->arg_size() == 1) {
+    if (call->getCalledFunction()->getName().starts_with(kPointerPrefix))
+      return resolve(call->getArgOperand(0));
     if (const auto* flags = dyn_cast<ConstantInt>(call->getArgOperand(0))) {
       return kInlineSampler | flags->getZExtValue();
     }
@@ -132,6 +135,11 @@ uint32_t resolve(const Value* object) {
 Value* handle(const Call& c, unsigned i) {
   return callByName(c.b, (kHandlePrefix + c.signature.scalars[i]).str(), c.b.getInt32Ty(),
                     {c.arg(i)});
+}
+
+Value* handleAsPointer(Builder& builder, Value* object, Type* pointer) {
+  return callByName(builder, (kPointerPrefix + object->getType()->getTargetExtName()).str(),
+                    pointer, {object});
 }
 
 Value* expandImage(const Call& call) {
@@ -162,9 +170,11 @@ bool resolveHandles(Function& kernel) {
     return calls;
   };
   for (CallInst* call : callsOf(kHandlePrefix)) replace(*call, resolve(call->getArgOperand(0)));
-  for (CallInst* call : callsOf("__translate_sampler_initializer")) {
-    call->replaceAllUsesWith(PoisonValue::get(call->getType()));
-    call->eraseFromParent();
+  for (const StringRef maker : {StringRef("__translate_sampler_initializer"), kPointerPrefix}) {
+    for (CallInst* call : callsOf(maker)) {
+      call->replaceAllUsesWith(PoisonValue::get(call->getType()));
+      call->eraseFromParent();
+    }
   }
   if (!changed) return false;
   for (CallInst* call : callsOf("__zep_image_info")) {

@@ -28,6 +28,7 @@
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/Evaluator.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "backend/front/lower.h"
@@ -207,6 +208,18 @@ void Passes::cleanUp(Function& kernel) {
   if (kernel.size() > 1)
     a.run(SimplifyCFGPass(SimplifyCFGOptions().needCanonicalLoops(false)), kernel);
   a.forget(kernel);
+}
+
+bool Passes::evaluate(Function& function) {
+  optimize(function, false);
+  Evaluator evaluator(function.getDataLayout(),
+                      &analyses_->functions.getResult<TargetLibraryAnalysis>(function));
+  Constant* result = nullptr;
+  const bool done = evaluator.EvaluateFunction(&function, result, SmallVector<Constant*>());
+  analyses_->forget(function);
+  for (const auto& [variable, value] : evaluator.getMutatedInitializers())
+    variable->setInitializer(value);
+  return done;
 }
 
 }  // namespace zeppole::front

@@ -21,6 +21,8 @@ class Passes {
   // Folds what lowering and the library's inlining have exposed, and makes nothing that they would
   // have to lower again.
   void cleanUp(llvm::Function& kernel);
+  // Makes what the function stores the initial values of global variables, if it can tell them.
+  bool evaluate(llvm::Function& function);
 
  private:
   struct Analyses;

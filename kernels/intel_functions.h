@@ -1,5 +1,5 @@
-// The functions of cl_intel_subgroups and its char, short and long forms, which Clang's table of
-// builtins lacks. A build reads this only if it needs them.
+// The functions of Intel's extensions, which Clang's table of builtins lacks. A build reads this
+// only if it needs them.
 #define __FUNCTION __attribute__((overloadable, convergent))
 #define __SHUFFLES(T)                                    \
   __FUNCTION T intel_sub_group_shuffle(T, uint);         \
@@ -17,6 +17,8 @@
 #define __NARROW(T) __VECTOR_SHUFFLES(T) __OPERATION(T, add) __OPERATION(T, min) __OPERATION(T, max)
 #define __BLOCK(T, V, suffix)                                                           \
   __FUNCTION V intel_sub_group_block_read##suffix(const __global T*);                   \
+  __FUNCTION V intel_sub_group_block_read##suffix(const __local T*);                    \
+  __FUNCTION void intel_sub_group_block_write##suffix(__local T*, V);                   \
   __FUNCTION V intel_sub_group_block_read##suffix(__read_only image2d_t, int2);         \
   __FUNCTION void intel_sub_group_block_write##suffix(__global T*, V);                  \
   __FUNCTION void intel_sub_group_block_write##suffix(__write_only image2d_t, int2, V); \
@@ -54,3 +56,13 @@ __BLOCKS(ushort, _us)
 __BLOCKS(uchar, _uc)
 __BLOCK(ushort, ushort16, _us16)
 __BLOCK(uchar, uchar16, _uc16)
+
+#define __BFLOAT16(n)                                                                         \
+  __attribute__((overloadable)) ushort##n intel_convert_bfloat16##n##_as_ushort##n(float##n); \
+  __attribute__((overloadable)) float##n intel_convert_as_bfloat16##n##_float##n(ushort##n);
+__BFLOAT16()
+__BFLOAT16(2)
+__BFLOAT16(3)
+__BFLOAT16(4)
+__BFLOAT16(8)
+__BFLOAT16(16)
