@@ -23,7 +23,6 @@ namespace {
 using namespace llvm;
 
 constexpr uint32_t kMagic = 0x07230203;
-constexpr size_t kHeaderWords = 5;
 constexpr uint32_t kOpCapability = 2 << 16 | 17;
 constexpr uint32_t kFloat64 = 10;
 constexpr unsigned kToolSeconds = 30;
@@ -87,7 +86,7 @@ std::string runTool(ArrayRef<StringRef> command, std::string_view failure) {
 }
 
 std::vector<uint32_t> wordsOf(std::span<const uint8_t> bytes) {
-  if (bytes.size() % 4 != 0 || bytes.size() < 4 * kHeaderWords)
+  if (bytes.size() % 4 != 0 || bytes.size() < 4 * kSpirvHeaderWords)
     throw BuildError("the SPIR-V module is cut short");
   const endianness order = bytes[0] == (kMagic & 0xff) ? endianness::little : endianness::big;
   std::vector<uint32_t> words(bytes.size() / 4);
@@ -98,7 +97,7 @@ std::vector<uint32_t> wordsOf(std::span<const uint8_t> bytes) {
 // Returns whether the validator knows them all.
 bool checkCapabilities(ArrayRef<uint32_t> words, bool fp64) {
   bool known = true;
-  for (words = words.drop_front(kHeaderWords); words.size() >= 2 && words[0] == kOpCapability;
+  for (words = words.drop_front(kSpirvHeaderWords); words.size() >= 2 && words[0] == kOpCapability;
        words = words.drop_front(2)) {
     for (const auto& [capability, name] : kRefused) {
       if (words[1] == capability)
@@ -162,12 +161,12 @@ bool isSpirv(std::span<const uint8_t> bytes) {
 }
 
 std::unique_ptr<Module> readSpirv(std::span<const uint8_t> bytes, bool fp64, LLVMContext& context) {
-  const std::vector<uint32_t> words = wordsOf(bytes);
+  const std::vector<uint32_t> words = avoidTranslatorFaults(wordsOf(bytes));
   if (const uint32_t version = words[1] >> 8; version > 0x100 + kSpirvMinorVersion) {
     throw BuildError(fmt::format("the module is SPIR-V {}.{}, and the newest supported is 1.{}",
                                  version >> 8, version & 0xff, kSpirvMinorVersion));
   }
-  const MemoryFile input({reinterpret_cast<const char*>(words.data()), bytes.size()});
+  const MemoryFile input({reinterpret_cast<const char*>(words.data()), 4 * words.size()});
   if (checkCapabilities(words, fp64))
     runTool({ZEPPOLE_SPIRV_VAL, input.path()}, "the SPIR-V module is not valid");
   const std::string bitcode =
