@@ -27,7 +27,8 @@ def check(status: int, what: str) -> None:
 
 class Gpu:
     def __init__(self) -> None:
-        self.library = ctypes.CDLL("libOpenCL.so.1")
+        ctypes.CDLL("libOpenCL.so.1", ctypes.RTLD_GLOBAL)
+        self.library = ctypes.CDLL(None)  # in which a preloaded library comes first
         platform, device = c_void_p(), c_void_p()
         self.call("clGetPlatformIDs", 1, byref(platform), None)
         self.call("clGetDeviceIDs", platform, DEVICE_TYPE_GPU, 1, byref(device), None)

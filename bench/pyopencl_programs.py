@@ -17,7 +17,8 @@ def main(what: str) -> None:
     if what == "scan":
         part(".scan").InclusiveScanKernel(context, np.int32, "a + b", neutral="0")
     elif what == "sort":
-        part(".algorithm").RadixSort(context, "int *keys", "keys[i]", ["keys"])
+        keys = part(".array").to_device(queue, np.arange(1000, dtype=np.int32))
+        part(".algorithm").RadixSort(context, "int *keys", "keys[i]", ["keys"])(keys, key_bits=2)
     elif what == "reduce":
         part(".reduction").get_dot_kernel(context, *[np.dtype(np.float32)] * 3)
     else:
