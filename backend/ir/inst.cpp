@@ -40,7 +40,9 @@ Operand Operand::withSource(const Operand& source) const {
 }
 
 SourceRange payloadOf(const Inst& inst) {
-  if (inst.op == Op::Sample || inst.op == Op::Fetch) return {0, inst.sourceCount};
+  // The first coordinate is the send's other source, so that two need not be neighbours.
+  if (inst.op == Op::Sample || inst.op == Op::Fetch)
+    return {inst.sourceCount > 1 ? 1U : 0U, inst.sourceCount};
   const bool inPlace =
       inst.op == Op::Store || (inst.op == Op::Atomic && inst.access.space != Space::Flat);
   return inPlace ? SourceRange{inst.access.addressOperands(), inst.sourceCount} : SourceRange{};

@@ -41,6 +41,13 @@ Message dataMessage(const ir::Inst& inst, unsigned simd) {
   return message;
 }
 
+// Leaves one of the equal parts of a payload in source 0, and takes the others from source 1.
+void splitAfterFirst(isa::Send& send, unsigned parts) {
+  constexpr unsigned kSource0LengthShift = 25;
+  send.source1Length = send.source0Length() / parts * (parts - 1);
+  send.descriptor -= send.source1Length << kSource0LengthShift;
+}
+
 }  // namespace
 
 void Emitter::send(const Message& message, Lanes lanes, const isa::Operand& dst,
@@ -161,7 +168,9 @@ void Emitter::sample(const ir::Inst& inst) {
       inst.op == Op::Sample ? isa::SamplerOp::SampleLodZero : isa::SamplerOp::LoadLodZero;
   message.sampler = inst.access.sampler;
   forEachBank(inst, [&](Lanes lanes) {
-    send(message, lanes, destination(inst.result, lanes), source(inst.source[0], lanes));
+    send(message, lanes, destination(inst.result, lanes), source(inst.source[0], lanes),
+         inst.sourceCount > 1 ? source(inst.source[1], lanes) : isa::null());
+    splitAfterFirst(code_.insts.back().send, inst.sourceCount);
   });
 }
 

@@ -1,6 +1,7 @@
 // Images and samplers. The builtin library names one by the index of its kernel argument.
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "backend/front/error.h"
 #include "backend/front/select/selector.h"
@@ -114,8 +115,12 @@ Selector::Parts Selector::imageOperation(StringRef name, const CallInst& call) {
   if (samples) inst.access.sampler = addSampler(constant(1));
   const unsigned first = samples ? 2 : 1;
   unsigned coordinates = 3;
-  while (coordinates > 1 && llvm::isa<UndefValue>(call.getArgOperand(first + coordinates - 1)))
-    --coordinates;
+  // The sampler takes a missing coordinate as zero.
+  const auto isNeedless = [&](const Value* coordinate) {
+    return llvm::isa<UndefValue>(coordinate) ||
+           (inst.access.invariant && PatternMatch::match(coordinate, PatternMatch::m_Zero()));
+  };
+  while (coordinates > 1 && isNeedless(call.getArgOperand(first + coordinates - 1))) --coordinates;
   for (unsigned i = 0; i < coordinates; ++i)
     inst.addSource(elementOf(call.getArgOperand(first + i)).low);
   if (inst.op != Op::ImageWrite) return resultsOf(inst, 4);
