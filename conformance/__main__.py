@@ -4,6 +4,7 @@ import argparse
 import json
 import signal
 import sys
+import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
@@ -14,12 +15,12 @@ from conformance import cts
 from conformance.suites import SUITES, Missing, Test, expected_failures, first_match, last_line
 from tools import simulated
 
-GOOD = ("pass", "skip")
+GOOD = ("pass", "skip", "partial")
 
 
 @dataclass
 class Result:
-    outcome: str  # pass, skip, fail, violation, crash or timeout
+    outcome: str  # pass, skip, partial, fail, violation, crash or timeout
     detail: str
     launches: int
     seconds: float
@@ -42,18 +43,24 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="print the chosen tests' commands")
     parser.add_argument("-j", "--jobs", type=int, default=1)
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for each test")
+    parser.add_argument("--budget", type=float, metavar="SECONDS",
+                        help="CPU time after which a test is stopped; it is 'partial' if it has "
+                             "reported nothing wrong by then")
+    parser.add_argument("--sample", type=int, default=1, metavar="N",
+                        help="choose one test in N, always the same ones")
     parser.add_argument("--gpu", default="tgl")
+    parser.add_argument("--kmd", help="the kernel driver; by default the simulator's for that GPU")
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER",
                         help="for results and logs; by default build/conformance/GPU-DRIVER")
     options = parser.parse_args()
     available = {**SUITES, "cts": lambda: cts.tests(options.cts)} if options.cts else SUITES
     for suite in set(options.suites) - set(available):
         parser.error("cts needs --cts" if suite == "cts" else f"there is no suite '{suite}'")
-    if options.jobs < 1:
-        parser.error("--jobs must be at least 1")
+    if min(options.jobs, options.sample) < 1:
+        parser.error("--jobs and --sample must be at least 1")
     options.suites = {name: available[name] for name in options.suites or available}
-    options.output = (options.output
-                      or simulated.BUILD / "conformance" / f"{options.gpu}-{options.driver}")
+    setup = "-".join(filter(None, (options.gpu, options.kmd, options.driver)))
+    options.output = options.output or simulated.BUILD / "conformance" / setup
     return options
 
 
@@ -63,6 +70,9 @@ def judge(test: Test, run: simulated.Run) -> tuple[str, str]:
     if run.stats.get("violations") or run.status == simulated.VIOLATION_STATUS:
         return "violation", (first_match("zeppole-sim: violation", run.output)
                              or first_match("zeppole-sim: ", run.output))
+    if run.cut_short:
+        complaint = first_match(test.complaint, run.output)
+        return ("fail", complaint) if complaint else ("partial", "")
     if not 0 <= run.status < 128:
         return "crash", f"status {run.status}: {last_line(run.output)}"
     outcome, detail = test.judge(run.output)
@@ -92,10 +102,11 @@ class Results:
 def run_tests(tests: list[Test], results: Results, options: argparse.Namespace) -> None:
     # Warnings are rules that Intel's code breaks; ours must keep them.
     strict = ["--fatal-warnings"] if options.driver == "zeppole" else []
+    simulator = ["--gpu", options.gpu, *(["--kmd", options.kmd] if options.kmd else []), *strict]
 
     def run_one(test: Test) -> None:
         run = simulated.run(options.driver, test.command, timeout=options.timeout or test.timeout,
-                            simulator=["--gpu", options.gpu, *strict], env=test.env)
+                            budget=options.budget, simulator=simulator, env=test.env)
         outcome, detail = judge(test, run)
         launches = run.stats.get("launches", 0)
         results.store(test, Result(outcome, detail, launches, round(run.seconds, 2)), run.output)
@@ -137,7 +148,8 @@ def main() -> int:
     results = Results(options.output)
 
     def chosen(test: Test) -> bool:
-        return bool((not options.only or options.only.search(test.name))
+        return bool(zlib.crc32(test.name.encode()) % options.sample == 0
+                    and (not options.only or options.only.search(test.name))
                     and not (options.exclude and options.exclude.search(test.name)))
 
     def due(test: Test) -> bool:

@@ -50,6 +50,10 @@ PROGRAMS = {
     "image_fill": "images/clFillImage/test_cl_fill_images small_images",
 }
 
+# These size their data by the device's memory, so they are shown a device with less.
+SIZED_BY_MEMORY = r"basic/(imagedim_|bufferreadwriterect)"
+SMALL_ALLOCATION = 1 << 22
+
 # The second part covers tests that give up for want of a feature, and still print "passed".
 SKIPPED = (r" test not supported$| skipped \(requires|^SKIPPED |"
            r"(?:Skipping (?:test|double because)|test not (?:run|executed)|NATIVE_KERNEL).*\n+"
@@ -88,19 +92,22 @@ def tests(folder: Path) -> Iterator[Test]:
     for suite, line in PROGRAMS.items():
         path, *flags = line.split()
         for name in test_names(root / path) if (root / path).exists() else []:
+            small = re.match(SIZED_BY_MEMORY, f"{suite}/{name}")
+            env = simulated.interposed(max_alloc=SMALL_ALLOCATION) if small else {}
             yield Test(f"cts/{suite}/{name}", [str(root / path), name, *flags], judge,
-                       must_launch=False)
+                       must_launch=False, env=env)
 
 
 def table(chosen: list[Test], outcome_of: Callable[[Test], str | None]) -> str:
     """The totals of each suite, as Markdown. A test that ran out of time counts as not run."""
-    columns = {"pass": "pass", "skip": "skip", "timeout": "not run", None: "not run"}
+    columns = {"pass": "pass", "skip": "skip", "partial": "partial", "timeout": "not run",
+               None: "not run"}
     totals: dict[str, Counter[str]] = {}
     for test in chosen:
         counts = totals.setdefault(test.name.split("/")[1], Counter())
         counts[columns.get(outcome_of(test), "fail")] += 1
-    kinds = ("pass", "fail", "skip", "not run")
-    rows = [["Suite", "Flags", *map(str.capitalize, kinds)], ["---"] * 2 + ["--:"] * 4]
+    kinds = ("pass", "fail", "skip", "partial", "not run")
+    rows = [["Suite", "Flags", *map(str.capitalize, kinds)], ["---"] * 2 + ["--:"] * len(kinds)]
     for suite, counts in totals.items():
         rows.append([suite, PROGRAMS[suite].partition(" ")[2], *(str(counts[k]) for k in kinds)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
