@@ -30,7 +30,7 @@ include(cmake/Targets.cmake)
 include(cmake/DrmHeaders.cmake)
 
 foreach(part include backend/isa backend/zebin backend/ir backend/pass kernels backend/front
-             src sim tools examples utests bench)
+             src sim tools examples utests bench packaging)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -1,0 +1,2 @@
+add_test(NAME doctor COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/doctor_test.py)
+set_property(TEST doctor PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND})
