@@ -233,8 +233,10 @@ Value* ballotFunction(const Call& c, StringRef name) {
   }
   if (name == "ballot_inclusive_scan") return count(lanesThrough(b, lane(b)));
   if (name == "ballot_exclusive_scan") return count(lanesBefore(b, lane(b)));
-  if (name == "ballot_bit_count") return count(existingLanes(b));
-  mask = b.CreateAnd(mask, existingLanes(b));
+  // The rest go by the largest sub-group, even in a smaller one.
+  Value* widest = lanesThrough(b, b.CreateSub(simdWidth(b), b.getInt32(1)));
+  if (name == "ballot_bit_count") return count(widest);
+  mask = b.CreateAnd(mask, widest);
   return name == "ballot_find_lsb" ? lowestBit(b, mask) : highestBit(b, mask);
 }
 
