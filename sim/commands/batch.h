@@ -7,11 +7,10 @@
 
 namespace zeppole::sim {
 
-constexpr uint64_t kTimeoutSeconds = 20;  // for one submission: DRM_I915_REQUEST_TIMEOUT
-
 class Batch {
  public:
-  Batch(Machine& owner, const AddressSpace& space) : machine(owner), memory(space) {}
+  Batch(Machine& owner, Engine on, const AddressSpace& space)
+      : machine(owner), device(owner.device), engine(on), memory(space) {}
 
   // Reports the rule unless it holds. Returns whether it holds.
   template <class... Args>
@@ -29,8 +28,13 @@ class Batch {
   // Both report memory that is not mapped, and then return false.
   bool read(uint64_t address, std::span<std::byte> into);
   bool write(uint64_t address, std::span<const std::byte> bytes);
+  // Mappings may have changed since the batch last ran.
+  void forgetMappings() { recent_ = {}; }
+  bool onComputeEngine() const { return engine.kind == EngineClass::Compute; }
 
   Machine& machine;
+  const Device& device;
+  const Engine engine;
   const AddressSpace& memory;
   std::string_view command = "the first command";
   uint64_t commandAddress = 0;

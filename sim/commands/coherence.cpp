@@ -26,8 +26,9 @@ Range Coherence::hostRange(uint64_t begin, uint64_t end) {
 }
 
 void Coherence::checkOrder(const Access& access, Range range) {
-  const bool races = writing_.overlaps(range) || (access.write && reading_.overlaps(range)) ||
-                     (!access.atomic && updating_.overlaps(range));
+  const bool races = running_.writing.overlaps(range) ||
+                     (access.write && running_.reading.overlaps(range)) ||
+                     (!access.atomic && running_.updating.overlaps(range));
   batch_.check(!races, rule::kMissingStall,
                "{} {:#x}-{:#x} while an earlier walker may still use it; a PIPE_CONTROL with CS "
                "stall must come between",
@@ -46,10 +47,11 @@ void Coherence::checkCaches(const Access& access, Range range) {
     }
     return;
   }
-  batch_.check(!unflushed_.overlaps(range) || writing_.overlaps(range) || updating_.overlaps(range),
+  batch_.check(!unflushed_.overlaps(range) || running_.writing.overlaps(range) ||
+                   running_.updating.overlaps(range),
                rule::kMissingFlush,
-               "reads {:#x}-{:#x}, which an earlier walker wrote; the stall between them flushes "
-               "neither HDC nor DC",
+               "reads {:#x}-{:#x}, which an earlier walker wrote; the stall between them does "
+               "not flush the data port",
                access.begin, access.end);
   const ReadCache& through = cache(access.port);
   batch_.check(!through.stale.overlaps(range) && !through.heapMoved, staleRule(access.port),
@@ -62,7 +64,9 @@ void Coherence::makeStale(Range range) {
 }
 
 void Coherence::record(const Access& access, Range range) {
-  (access.atomic ? updating_ : access.write ? writing_ : reading_).add(range);
+  for (Footprint* each : {&running_, &silent_}) {
+    (access.atomic ? each->updating : access.write ? each->writing : each->reading).add(range);
+  }
   if (access.write) {
     unflushed_.add(range);
     dirtyLines_[range.begin - access.begin].add(linesOf(range));
@@ -90,7 +94,23 @@ void Coherence::walker(uint64_t kernelAddress, const Outcome& outcome) {
   batch_.check(cachedHash == outcome.codeHash, rule::kStaleInstructionCache,
                "the code at {:#x} has changed, and the instruction cache was not invalidated",
                kernelAddress);
-  walkersRunning_ = true;
+  running_.any = silent_.any = true;
+}
+
+void Coherence::walkerSignals(bool flushes) {
+  silent_ = {};
+  if (flushes) unflushed_.clear();
+}
+
+void Coherence::passSemaphore() { running_ = silent_; }
+
+bool Coherence::holdsReadOnlyData() const {
+  return std::ranges::any_of(caches_, [](const ReadCache& each) { return !each.held.empty(); });
+}
+
+bool Coherence::flushesDataPort(const cmd::PipeControl& control) const {
+  if (batch_.device.features.lsc) return control.hdcFlush && control.untypedFlush;
+  return control.dcFlush || (control.hdcFlush && batch_.device.isa == IsaFamily::Gen12Lp);
 }
 
 void Coherence::streamerAccess(uint64_t address, uint64_t size, bool write) {
@@ -105,17 +125,18 @@ void Coherence::heapMoved(Port port) { cache(port).heapMoved |= !cache(port).hel
 void Coherence::pipeControl(const cmd::PipeControl& control) {
   if (!batch_.machine.runsKernels) return;
   if (control.csStall) {
-    walkersRunning_ = false;
-    reading_.clear();
-    writing_.clear();
-    updating_.clear();
+    running_ = silent_ = {};
   }
   // A flush that does not wait for the walkers misses what they write after it.
-  if (!walkersRunning_) {
-    if (control.hdcFlush || control.dcFlush) unflushed_.clear();
-    if (control.dcFlush) dirtyLines_.clear();
+  if (!running_.any) {
+    if (flushesDataPort(control)) unflushed_.clear();
+    // Battlemage keeps no line of system memory in L3 against the CPU.
+    const bool coherentL3 =
+        batch_.device.isa >= IsaFamily::Xe2 && batch_.device.features.localMemory;
+    if (control.dcFlush || (coherentL3 && unflushed_.empty())) dirtyLines_.clear();
   }
-  if (control.constantInvalidate || control.hdcFlush) cache(Port::Constant) = {};
+  const bool flushesHdc = control.hdcFlush && batch_.device.isa >= IsaFamily::Gen12Lp;
+  if (control.constantInvalidate || flushesHdc) cache(Port::Constant) = {};
   if (control.textureInvalidate) cache(Port::Sampler) = {};
   if (control.stateInvalidate) cache(Port::State) = {};
   if (control.instructionInvalidate) {

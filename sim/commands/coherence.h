@@ -15,13 +15,18 @@ class Coherence {
   explicit Coherence(Batch& batch) : batch_(batch) {}
 
   void walker(uint64_t kernelAddress, const Outcome& outcome);
+  // The last walker writes to memory as it ends.
+  void walkerSignals(bool flushes);
+  // A semaphore has let the batch pass. Whoever opened it may have seen any signal so far.
+  void passSemaphore();
   // An access of the command streamer itself, which bypasses the caches.
   void streamerAccess(uint64_t address, uint64_t size, bool write);
   void pipeControl(const cmd::PipeControl& control);
   // A heap has moved under a cache that is indexed by offsets into it.
   void heapMoved(Port port);
 
-  bool walkersRunning() const { return walkersRunning_; }
+  bool walkersRunning() const { return running_.any; }
+  bool holdsReadOnlyData() const;
   bool hasUnflushedWrites() const { return !unflushed_.empty(); }
 
  private:
@@ -30,6 +35,13 @@ class Coherence {
     bool heapMoved = false;
   };
 
+  // What some walkers touch; updates are atomic.
+  struct Footprint {
+    RangeSet reading, writing, updating;
+    bool any = false;
+  };
+
+  bool flushesDataPort(const cmd::PipeControl& control) const;
   Range hostRange(uint64_t begin, uint64_t end);
   ReadCache& cache(Port port) { return caches_[static_cast<size_t>(port)]; }
   void checkOrder(const Access& access, Range range);
@@ -39,8 +51,8 @@ class Coherence {
 
   // Ranges are of host memory, so that two GPU addresses for one byte are seen to be the same.
   Batch& batch_;
-  bool walkersRunning_ = false;
-  RangeSet reading_, writing_, updating_;    // by walkers since the last stall; updates are atomic
+  Footprint running_;                        // since the last stall
+  Footprint silent_;                         // of those, since the last one that signals
   RangeSet unflushed_;                       // written, and perhaps still in the data port
   std::map<uint64_t, RangeSet> dirtyLines_;  // in L3, by the distance from GPU to host address
   std::array<ReadCache, 5> caches_;

@@ -8,13 +8,18 @@ namespace {
 
 constexpr uint64_t kPageBytes = 4096;
 constexpr uint32_t kUrbUnitBytes = 32;
-constexpr uint32_t kUrbBytes = 32 * 1024;
 constexpr uint32_t kDescriptorBytes = 4 * cmd::InterfaceDescriptor::kDwords;
 
 }  // namespace
 
+// The compute engine has no other pipeline, and Xe2 switches by itself.
+bool Pipeline::isGpgpuSelected() const {
+  return state_.selected == cmd::Pipeline::Gpgpu || batch_.onComputeEngine() ||
+         batch_.device.isa >= IsaFamily::Xe2;
+}
+
 bool Pipeline::checkGpgpuMode() {
-  return batch_.check(state_.selected == cmd::Pipeline::Gpgpu, rule::kWrongPipeline,
+  return batch_.check(isGpgpuSelected(), rule::kWrongPipeline,
                       "the GPGPU pipeline is not selected");
 }
 
@@ -24,33 +29,85 @@ void Pipeline::checkStalled() {
 }
 
 void Pipeline::checkNonPipelinedState() {
-  batch_.check(state_.selected == cmd::Pipeline::Render3d, rule::kStateInGpgpuMode,
-               "may not latch unless the 3D pipeline is selected (Wa_1607854226)");
+  batch_.check(
+      state_.selected == cmd::Pipeline::Render3d || batch_.device.isa != IsaFamily::Gen12Lp,
+      rule::kStateInGpgpuMode, "may not latch unless the 3D pipeline is selected (Wa_1607854226)");
 }
 
 void Pipeline::checkMocs(uint32_t mocs, std::string_view what) {
-  batch_.check(isDefinedMocs(mocs), rule::kMocs,
+  batch_.check(isDefinedMocs(batch_.device, mocs), rule::kMocs,
                "the {} MOCS is {}, which is not twice an index of the kernel's table", what, mocs);
 }
 
+// The rules outside the Tiger Lake PRM are as Mesa's iris_emit_raw_pipe_control quotes them.
+void Pipeline::checkBits(const cmd::PipeControl& control) {
+  const IsaFamily isa = batch_.device.isa;
+  const bool gpgpu = isGpgpuSelected(), signals = control.postSync != cmd::PostSync::None;
+  const bool flushes3d = control.renderTargetFlush || control.depthFlush || control.depthStall;
+  const auto needsStall = [&](bool applies, std::string_view what) {
+    batch_.check(control.csStall || !applies, rule::kPipeControlBits, "{} needs CS stall", what);
+  };
+  needsStall(control.textureInvalidate && gpgpu && isa >= IsaFamily::Gen9,
+             "a texture cache invalidation in GPGPU mode");
+  needsStall(control.tlbInvalidate, "a TLB invalidation");
+  if (isa == IsaFamily::Gen8) {
+    needsStall(gpgpu && (signals || control.notify || control.dcFlush || flushes3d),
+               "a flush, post-sync write or interrupt in GPGPU mode");
+    batch_.check(
+        !control.csStall || signals || flushes3d || control.dcFlush || control.pixelScoreboardStall,
+        rule::kPipeControlBits,
+        "CS stall needs a flush, a post-sync write or another stall with it");
+  }
+  batch_.check(isa != IsaFamily::Gen9 || !gpgpu || !signals || stalled_,
+               rule::kPostSyncWithoutStall,
+               "in GPGPU mode, an earlier PIPE_CONTROL must stall for the walker");
+  if (isa == IsaFamily::Gen12Lp) {
+    batch_.check(control.depthStall || !control.depthFlush, rule::kPipeControlBits,
+                 "a depth cache flush needs depth stall (Wa_1409600907)");
+    batch_.check(!control.constantInvalidate, rule::kConstantInvalidate,
+                 "can hang; use HDC flush and state cache invalidation instead (Wa_14010840176)");
+  }
+  batch_.check(!batch_.onComputeEngine() ||
+                   !(flushes3d || control.pixelScoreboardStall || control.vertexInvalidate),
+               rule::kComputeEngineBits, "the compute engine has no 3D caches or stalls");
+}
+
 void Pipeline::execute(const cmd::PipeControl& control) {
-  const bool gpgpu = state_.selected == cmd::Pipeline::Gpgpu;
-  batch_.check(control.csStall || !(control.textureInvalidate && gpgpu), rule::kPipeControlBits,
-               "a texture cache invalidation needs CS stall in GPGPU mode");
-  batch_.check(control.csStall || !control.tlbInvalidate, rule::kPipeControlBits,
-               "a TLB invalidation needs CS stall");
-  batch_.check(control.depthStall || !control.depthFlush, rule::kPipeControlBits,
-               "a depth cache flush needs depth stall (Wa_1409600907)");
-  batch_.check(!control.constantInvalidate, rule::kConstantInvalidate,
-               "can hang; use HDC flush and state cache invalidation instead (Wa_14010840176)");
-  if (control.csStall) dispatching_ = false;
+  checkBits(control);
+  if (control.csStall) {
+    dispatching_ = false;
+    stalled_ = true;
+  }
   coherence_.pipeControl(control);
 }
 
+void Pipeline::execute(const cmd::ResourceBarrier& barrier) {
+  using Barrier = cmd::ResourceBarrier;
+  const bool uav = barrier.kind == Barrier::Kind::Uav, flushes = uav || barrier.flushL1;
+  batch_.check(uav || barrier.kind == Barrier::Kind::Immediate, rule::kUnknownCommand,
+               "split barriers are not simulated");
+  coherence_.pipeControl({.hdcFlush = flushes,
+                          .untypedFlush = flushes,
+                          .stateInvalidate = barrier.stateInvalidate,
+                          .constantInvalidate = barrier.constantInvalidate,
+                          .textureInvalidate = barrier.textureInvalidate,
+                          .csStall = barrier.stalls()});
+}
+
 void Pipeline::execute(const cmd::PipelineSelect& select) {
-  if ((select.modifyMask & 3) != 3 || select.pipeline == state_.selected) return;
-  checkStalled();
+  const IsaFamily isa = batch_.device.isa;
+  if (select.modifyMask & 0x80) state_.systolic = select.systolic;
+  const bool selects = (select.modifyMask & 3) == 3 || isa == IsaFamily::Gen8;
+  if (!selects || select.pipeline == state_.selected) return;
   state_.selected = select.pipeline;
+  checkStalled();
+  if (isa >= IsaFamily::Gen12Lp) return;
+  batch_.check(!coherence_.hasUnflushedWrites(), rule::kStateWithoutFlush,
+               "a walker's writes must be flushed first");
+  batch_.check(!coherence_.holdsReadOnlyData(), rule::kSelectWithoutInvalidate,
+               "the texture, constant, state and instruction caches must be invalidated first");
+  batch_.check(!state_.colorCalcValid || !isGpgpuSelected() || isa > IsaFamily::Gen9,
+               rule::kColorCalcPointer, "3DSTATE_CC_STATE_POINTERS must be cleared first");
 }
 
 // Returns whether the heap moved.
@@ -73,6 +130,7 @@ void Pipeline::execute(const cmd::StateBaseAddress& bases) {
   updateHeap(state_.general, bases.general, "general heap");
   updateHeap(state_.indirect, bases.indirect, "indirect heap");
   updateHeap(state_.bindless, bases.bindlessSurface, "bindless heap");
+  if (bases.bindlessSampler.modifyBase) state_.bindlessSamplerBase = bases.bindlessSampler.base;
   if (updateHeap(state_.surface, bases.surface, "surface heap")) coherence_.heapMoved(Port::State);
   if (updateHeap(state_.dynamic, bases.dynamic, "dynamic heap")) coherence_.heapMoved(Port::State);
   if (updateHeap(state_.instruction, bases.instruction, "instruction heap")) {
@@ -82,16 +140,33 @@ void Pipeline::execute(const cmd::StateBaseAddress& bases) {
 
 void Pipeline::execute(const cmd::BindingTablePoolAlloc& pool) {
   checkNonPipelinedState();
-  if (pool.enable) checkMocs(pool.mocs, "binding table pool");
-  state_.bindingTablePool = pool.enable ? std::optional(pool.base) : std::nullopt;
+  const bool enabled = batch_.device.isa >= IsaFamily::XeHpg ? pool.pages != 0 : pool.enable;
+  if (enabled) checkMocs(pool.mocs, "binding table pool");
+  state_.bindingTablePool = enabled ? std::optional(pool.base) : std::nullopt;
 }
 
-void Pipeline::execute(const cmd::StateComputeMode& /*mode*/) { checkNonPipelinedState(); }
+void Pipeline::execute(const cmd::StateComputeMode& mode) {
+  checkNonPipelinedState();
+  batch_.check(batch_.device.isa != IsaFamily::XeHpg || !batch_.onComputeEngine() ||
+                   !coherence_.hasUnflushedWrites(),
+               rule::kStateWithoutFlush,
+               "a walker's writes must be flushed first (Wa_14015782607)");
+  if (mode.modifyMask & cmd::StateComputeMode::kLargeRegistersBit) {
+    state_.largeRegisters = mode.largeRegisters && batch_.device.largeRegisterCount != 0;
+  }
+}
+
+void Pipeline::execute(const cmd::CfeState& cfe) {
+  if (!checkGpgpuMode()) return;
+  batch_.check(cfe.maxThreads >= 64, rule::kVfeRange, "the thread limit of {} is below 64",
+               cfe.maxThreads);
+  state_.cfe = cfe;
+}
 
 void Pipeline::execute(const cmd::MediaVfeState& vfe) {
   if (!checkGpgpuMode()) return;
   checkStalled();
-  const Device& device = batch_.machine.device;
+  const Device& device = batch_.device;
   const uint32_t threads = vfe.maxThreadsMinusOne + 1;
   batch_.check(threads >= 64 && threads <= 1024 * device.topology.slices, rule::kVfeRange,
                "the thread limit of {} is not between 64 and 1024 a slice", threads);
@@ -100,8 +175,9 @@ void Pipeline::execute(const cmd::MediaVfeState& vfe) {
   batch_.check(1024U << vfe.scratchCode <= device.maxScratchBytesPerThread, rule::kScratchSize,
                "scratch size code {} is out of range", vfe.scratchCode);
   const uint32_t urbBytes = (vfe.curbeSize + vfe.urbEntries * vfe.urbEntrySize) * kUrbUnitBytes;
-  batch_.check(urbBytes <= kUrbBytes, rule::kUrbSize, "takes {} bytes of URB; the limit is {}",
-               urbBytes, kUrbBytes);
+  const uint32_t urbLimit = device.isa == IsaFamily::Gen12Lp ? 32 << 10 : 64 << 10;
+  batch_.check(urbBytes <= urbLimit, rule::kUrbSize, "takes {} bytes of URB; the limit is {}",
+               urbBytes, urbLimit);
   state_.vfe = vfe;
   state_.descriptors.clear();
   state_.curbe.clear();

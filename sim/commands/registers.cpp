@@ -9,10 +9,11 @@ namespace {
 
 struct RegisterRange {
   uint32_t offset, dwords;
+  IsaFamily first = IsaFamily::Gen8, last = IsaFamily::Xe2;
 };
 
-// What a user batch may write: the compute part of the list in PRM volume 8, and the registers
-// that i915 adds to it (tgl_whitelist_build in gt/intel_workarounds.c).
+// What a user batch may write: the compute part of the list in the PRMs (Skylake volume 6, Tiger
+// Lake volume 8), and the registers that i915 adds to it in gt/intel_workarounds.c.
 constexpr RegisterRange kUnprivileged[] = {
     {0x2084, 1},  // CMD_BUFF_CTL
     {0x2094, 1},  // NOPID
@@ -22,19 +23,28 @@ constexpr RegisterRange kUnprivileged[] = {
     {0x23bc, 1},  // MI_PREDICATE_RESULT_2
     {0x2400, 8},  // MI_PREDICATE_*
     {cmd::kDispatchDimensionRegister, 3},
-    {cmd::kPreemptionControlRegister, 1},
+    {0x2248, 1, IsaFamily::Gen8, IsaFamily::Gen9},  // CTX_PREEMPT_REG
+    {cmd::kPreemptionControlRegister, 1, IsaFamily::Gen9},
+    {cmd::kL3ControlRegister, 1, IsaFamily::Gen8, IsaFamily::Gen11},
+    {cmd::kBarrierModeRegister, 1, IsaFamily::Gen9, IsaFamily::Gen11},
+    {0xe18c, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // SAMPLER_MODE
+    {0xe194, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // HALF_SLICE_CHICKEN7
     {cmd::kGeneralRegister, 32},
-    {0x4200, 2},  // the auxiliary table's address
-    {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
-    {0x7010, 3},  // COMMON_SLICE_CHICKEN1 and 2, HIZ_CHICKEN
-    {0x7304, 1},  // COMMON_SLICE_CHICKEN3
-    {0xb100, 1},  // LSQCREG1
-    {0xb118, 1},  // LSQCREG4
-    {0xb134, 2},  // L3ALLOCREG, L3TCCNTLREG
-    {0xb158, 2},  // LSQCREG5 and 6
-    // Not in the lists, but Mesa writes them in every context, and no kernel can tell.
-    {0x20d8, 1},  // CS_DEBUG_MODE2
-    {0x6604, 1},  // FF_MODE2
+    {0x4200, 2},                      // the auxiliary table's address
+    {0x7000, 3},                      // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
+    {0x7010, 3},                      // COMMON_SLICE_CHICKEN1 and 2, HIZ_CHICKEN
+    {0x7304, 1},                      // COMMON_SLICE_CHICKEN3
+    {0xb100, 1},                      // LSQCREG1
+    {0xb118, 1},                      // LSQCREG4
+    {0xb134, 2, IsaFamily::Gen12Lp},  // L3ALLOCREG, L3TCCNTLREG
+    {0xb158, 2},                      // LSQCREG5 and 6
+    // Not in the lists, but Mesa or Intel's driver writes them in every context, and no kernel can
+    // tell.
+    {0x20d8, 1},                                      // CS_DEBUG_MODE2
+    {0xe404, 1, IsaFamily::Gen9, IsaFamily::Gen9},    // thread arbitration
+    {0xe48c, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // the same
+    {0xe5f4, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // HDC_MODE
+    {0x6604, 1},                                      // FF_MODE2
 };
 
 // Writing 1 starts an invalidation of the auxiliary table, and it reads 0 once that is done.
@@ -43,8 +53,10 @@ bool invalidatesAuxiliaryTable(uint32_t offset) { return offset == 0x4208 || off
 constexpr uint32_t kGtModeRegister = 0x7008;
 
 bool checkUnprivileged(Batch& batch, uint32_t offset) {
-  const bool listed = std::ranges::any_of(
-      kUnprivileged, [&](RegisterRange range) { return offset - range.offset < 4 * range.dwords; });
+  const bool listed = std::ranges::any_of(kUnprivileged, [&](RegisterRange range) {
+    return offset - range.offset < 4 * range.dwords && batch.device.isa >= range.first &&
+           batch.device.isa <= range.last;
+  });
   return batch.check(listed, rule::kPrivileged,
                      "register {:#x} is closed to user batches; the hardware drops the access",
                      offset);
@@ -72,16 +84,36 @@ uint32_t Registers::read(Batch& batch, uint32_t offset) {
     case cmd::kTimestampRegister:
     case cmd::kContextTimestampRegister: return batch.machine.timestamp();
     case cmd::kTimestampRegister + 4: return batch.machine.timestamp() >> 32;
-    default: return checkUnprivileged(batch, offset) ? values_[offset] : 0;
+    default: return checkUnprivileged(batch, offset) ? at(batch.device, offset) : 0;
   }
 }
 
 void Registers::write(Batch& batch, uint32_t offset, uint32_t value) {
   if (invalidatesAuxiliaryTable(offset) || !checkUnprivileged(batch, offset)) return;
   // A masked register changes only the bits that the value's high half names.
-  const uint32_t mask = offset == kGtModeRegister ? value >> 16 : ~0U;
-  values_[offset] = (values_[offset] & ~mask) | (value & mask);
+  const bool masked = offset == kGtModeRegister || offset == cmd::kPreemptionControlRegister ||
+                      offset == cmd::kBarrierModeRegister;
+  const uint32_t mask = masked ? value >> 16 : ~0U;
+  uint32_t& held = at(batch.device, offset);
+  held = (held & ~mask) | (value & mask);
 }
+
+// The kernel drivers start a context with a coarse level of preemption.
+uint32_t& Registers::at(const Device& device, uint32_t offset) {
+  const Preemption level =
+      device.isa < IsaFamily::Gen11 ? Preemption::BetweenCommands : Preemption::BetweenGroups;
+  const bool isLevel = offset == cmd::kPreemptionControlRegister;
+  return values_.try_emplace(offset, isLevel ? static_cast<uint32_t>(level) << 1 : 0).first->second;
+}
+
+Preemption Registers::preemption(const Device& device) {
+  return static_cast<Preemption>(
+      std::min(at(device, cmd::kPreemptionControlRegister) >> 1 & 3, 2U));
+}
+
+bool Registers::l3HoldsSlm() { return values_[cmd::kL3ControlRegister] & 1; }
+
+bool Registers::barriersServeHullShaders() { return values_[cmd::kBarrierModeRegister] >> 7 & 1; }
 
 uint32_t Registers::bindingTableShift() { return values_[kGtModeRegister] >> 10 & 1 ? 3 : 0; }
 

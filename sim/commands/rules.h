@@ -1,4 +1,4 @@
-// The rules of the command streamer; docs/simulator.md explains each one.
+// The rules of the command streamer and the kernel drivers; docs/simulator.md explains each one.
 #pragma once
 
 #include <string_view>
@@ -23,16 +23,20 @@ constexpr Rule kCommandLength{"command-length", Severity::Hang};
 constexpr Rule kUnmappedBatch{"unmapped-batch", Severity::Hang};
 constexpr Rule kBatchNesting{"batch-nesting", Severity::Hang};
 constexpr Rule kBatchTimeout{"batch-timeout", Severity::Hang};
+constexpr Rule kPreemptionTimeout{"preemption-timeout", Severity::Hang};
 constexpr Rule kBatchPrefetch{"batch-prefetch"};
 constexpr Rule kStaleCommand{"stale-command"};
 constexpr Rule kUnmappedMemory{"unmapped-memory"};
 constexpr Rule kPrivileged{"privileged"};
 constexpr Rule kAlignment{"alignment"};
+constexpr Rule kWrongEngine{"wrong-engine"};
 
 constexpr Rule kWrongPipeline{"wrong-pipeline"};
 constexpr Rule kStateInGpgpuMode{"state-in-gpgpu-mode"};
 constexpr Rule kStateWithoutStall{"state-without-stall"};
 constexpr Rule kStateWithoutFlush{"state-without-flush"};
+constexpr Rule kSelectWithoutInvalidate{"select-without-invalidate"};
+constexpr Rule kColorCalcPointer{"color-calc-pointer"};
 constexpr Rule kLoadWithoutMediaFlush{"load-without-media-flush"};
 constexpr Rule kMissingState{"missing-state"};
 constexpr Rule kHeapBounds{"heap-bounds"};
@@ -41,6 +45,8 @@ constexpr Rule kVfeRange{"vfe-range"};
 constexpr Rule kUrbSize{"urb-size"};
 constexpr Rule kScratchSize{"scratch-size"};
 constexpr Rule kSlmSize{"slm-size"};
+constexpr Rule kSlmSetUp{"slm-set-up"};
+constexpr Rule kBarrierMode{"barrier-mode"};
 constexpr Rule kGroupSize{"group-size"};
 constexpr Rule kExecutionMask{"execution-mask"};
 constexpr Rule kPayloadSize{"payload-size"};
@@ -48,6 +54,8 @@ constexpr Rule kUnsetPayload{"unset-payload", Severity::Warning};
 constexpr Rule kBindingTableRange{"binding-table-range"};
 
 constexpr Rule kPipeControlBits{"pipe-control-bits"};
+constexpr Rule kPostSyncWithoutStall{"post-sync-without-stall"};
+constexpr Rule kComputeEngineBits{"compute-engine-bits", Severity::Warning};
 constexpr Rule kConstantInvalidate{"constant-invalidate", Severity::Warning};
 
 constexpr Rule kMissingStall{"missing-stall"};
@@ -58,6 +66,12 @@ constexpr Rule kStaleConstantCache{"stale-constant-cache"};
 constexpr Rule kStaleTextureCache{"stale-texture-cache"};
 constexpr Rule kStaleStateCache{"stale-state-cache"};
 constexpr Rule kStaleInstructionCache{"stale-instruction-cache"};
+
+// Linux lets these pass.
+constexpr Rule kUnsnoopedMemory{"unsnooped-memory", Severity::Warning};
+constexpr Rule kBeyondBar{"beyond-bar"};
+constexpr Rule kForeignObject{"foreign-object"};
+constexpr Rule kUnfencedBind{"unfenced-bind", Severity::Warning};
 
 }  // namespace rule
 }  // namespace zeppole::sim

@@ -7,16 +7,14 @@ namespace zeppole::sim {
 namespace {
 
 constexpr uint32_t kTimeSliceCommands = 1 << 16;
+constexpr uint32_t kEngineRegisterBytes = 0x800;
 constexpr uint64_t kSecond = 1'000'000'000;
 
 uint32_t lengthOf(uint32_t header) {
   const bool isMi = header >> 29 == 0;
-  const bool single = isMi ? header < cmd::miOpcode(0x10) : (header >> 27 & 3) == 1;
+  const bool single =
+      isMi ? header < cmd::miOpcode(0x10) : header >> 27 == cmd::renderOpcode(1, 0, 0) >> 27;
   return single ? 1 : (header & 0xff) + 2;
-}
-
-uint32_t registerAt(uint32_t offset, bool relative) {
-  return relative ? cmd::kRenderMmioBase + offset : offset;
 }
 
 bool holds(cmd::Compare compare, uint32_t found, uint32_t wanted) {
@@ -46,71 +44,9 @@ std::optional<uint64_t> applyAtomic(uint32_t operation, uint64_t old, uint64_t o
 
 }  // namespace
 
-struct Streamer::Command {
-  uint32_t opcode;
-  std::string_view name;
-  uint32_t minDwords, maxDwords;
-  void (*execute)(Streamer&);  // null if nothing that a compute kernel can see depends on it
-};
-
-template <class Layout>
-constexpr Streamer::Command Streamer::describe(std::string_view name, uint32_t extraDwords) {
-  return {Layout::kOpcode, name, Layout::kDwords, Layout::kDwords + extraDwords,
-          [](Streamer& self) {
-            const auto layout = cmd::unpack<Layout>(self.dwords_.data());
-            if constexpr (requires { self.execute(layout); }) {
-              self.execute(layout);
-            } else {
-              self.pipeline_.execute(layout);
-            }
-          }};
-}
-
-const Streamer::Command* Streamer::findCommand(uint32_t header) {
-  using namespace cmd;
-  static constexpr Command kCommands[] = {
-      describe<MediaStateFlush>("MEDIA_STATE_FLUSH"),
-      describe<PipeControl>("PIPE_CONTROL"),
-      describe<GpgpuWalker>("GPGPU_WALKER"),
-      describe<MediaInterfaceDescriptorLoad>("MEDIA_INTERFACE_DESCRIPTOR_LOAD"),
-      {Noop::kOpcode, "MI_NOOP", 1, 1},
-      describe<BatchBufferEnd>("MI_BATCH_BUFFER_END"),
-      describe<BatchBufferStart>("MI_BATCH_BUFFER_START"),
-      describe<SemaphoreWait>("MI_SEMAPHORE_WAIT", 1),
-      describe<ArbCheck>("MI_ARB_CHECK"),
-      describe<LoadRegisterImm>("MI_LOAD_REGISTER_IMM", 254),
-      describe<LoadRegisterMem>("MI_LOAD_REGISTER_MEM"),
-      describe<LoadRegisterReg>("MI_LOAD_REGISTER_REG"),
-      describe<StoreRegisterMem>("MI_STORE_REGISTER_MEM"),
-      describe<StoreDataImm>("MI_STORE_DATA_IMM", 1),
-      describe<CopyMemMem>("MI_COPY_MEM_MEM"),
-      describe<Atomic>("MI_ATOMIC", 8),
-      {miOpcode(0x1a), "MI_MATH", 2, 257, [](Streamer& self) { self.calculate(); }},
-      {miOpcode(0x02), "MI_USER_INTERRUPT", 1, 1},
-      describe<PipelineSelect>("PIPELINE_SELECT"),
-      describe<StateBaseAddress>("STATE_BASE_ADDRESS"),
-      describe<BindingTablePoolAlloc>("3DSTATE_BINDING_TABLE_POOL_ALLOC"),
-      describe<StateComputeMode>("STATE_COMPUTE_MODE"),
-      describe<MediaVfeState>("MEDIA_VFE_STATE"),
-      describe<MediaCurbeLoad>("MEDIA_CURBE_LOAD"),
-      // Only mid-thread preemption uses these two.
-      {renderOpcode(0, 1, 2), "STATE_SIP", 3, 3},
-      {renderOpcode(0, 1, 4), "GPGPU_CSR_BASE_ADDRESS", 3, 3},
-  };
-  const Command* found = std::ranges::find(kCommands, opcodeOf(header), &Command::opcode);
-  if (found != std::end(kCommands)) return found;
-
-  // Mesa sets up the 3D pipeline even for compute. Only a draw would use that state.
-  static constexpr Command kDrawingState{0, "3DSTATE", 1, 257};
-  const uint32_t group = header & 0xff000000;
-  const bool draws = group == renderOpcode(3, 0, 0) || group == renderOpcode(3, 1, 0) ||
-                     group == renderOpcode(1, 0, 0);
-  return draws ? &kDrawingState : nullptr;
-}
-
-Streamer::Streamer(Machine& machine, const AddressSpace& memory, ContextState& context,
-                   uint64_t start)
-    : batch_(machine, memory),
+Streamer::Streamer(Machine& machine, Engine engine, const AddressSpace& memory,
+                   ContextState& context, uint64_t start)
+    : batch_(machine, engine, memory),
       coherence_(batch_),
       pipeline_(batch_, coherence_, context),
       registers_(context.registers),
@@ -140,26 +76,50 @@ bool Streamer::step() {
   next_ += 4 * length;
   if (!std::exchange(waiting_, false)) batch_.machine.trace(command->name, dwords_);
   if (command->execute) command->execute(*this);
-  return !ended_ && !waiting_ && !batch_.hung;
+  return !ended_ && !waiting_ && !interrupts_ && !batch_.hung;
 }
 
 Progress Streamer::run() {
+  batch_.forgetMappings();
   for (uint32_t count = 0; count < kTimeSliceCommands && step();) ++count;
-  if (!ended_ && !batch_.hung) {
-    const uint64_t now = batch_.machine.nanoseconds();
-    // A long gap is another context's kernel, which silicon would have run far sooner.
-    stuckFor_ += std::min(now - lastYield_.value_or(now), kSecond);
-    lastYield_ = now;
-    batch_.check(stuckFor_ < kTimeoutSeconds * kSecond, rule::kBatchTimeout,
-                 "the batch has waited or looped for {} seconds", kTimeoutSeconds);
-  }
-  return batch_.hung ? Progress::Hung : ended_ ? Progress::Done : Progress::Waiting;
+  if (batch_.hung) return Progress::Hung;
+  if (ended_) return Progress::Done;
+  if (std::exchange(interrupts_, false)) return Progress::Interrupt;
+  const uint64_t now = batch_.machine.nanoseconds(), limit = batch_.engine.batchMilliseconds;
+  // A long gap is another context's kernel, which silicon would have run far sooner.
+  stuckFor_ += std::min(now - lastYield_.value_or(now), kSecond);
+  lastYield_ = now;
+  const bool inTime = batch_.check(limit == 0 || stuckFor_ < limit * 1'000'000, rule::kBatchTimeout,
+                                   "the batch has waited or looped for {} ms", limit);
+  return inTime ? Progress::Waiting : Progress::Hung;
+}
+
+uint32_t Streamer::prefetchBytes() const {
+  return std::min(batch_.device.commandPrefetchBytes, batch_.onComputeEngine() ? 1024 : ~0U);
 }
 
 void Streamer::checkPrefetch() {
-  const uint32_t bytes = batch_.machine.device.commandPrefetchBytes;
-  batch_.check(batch_.isMapped(next_, bytes), rule::kBatchPrefetch,
-               "the {} bytes after it must be mapped, because the hardware fetches them", bytes);
+  batch_.check(batch_.isMapped(next_, prefetchBytes()), rule::kBatchPrefetch,
+               "the {} bytes after it must be mapped, because the hardware fetches them",
+               prefetchBytes());
+}
+
+// Gives the render engine's offset for a register of this engine.
+uint32_t Streamer::findRegister(uint32_t offset, bool relative, bool remap) {
+  if (relative && batch_.device.isa >= IsaFamily::Gen11) return cmd::kRenderMmioBase + offset;
+  if (!batch_.onComputeEngine()) return offset;
+  if (offset - cmd::kComputeMmioBase < kEngineRegisterBytes) {
+    return offset - cmd::kComputeMmioBase + cmd::kRenderMmioBase;
+  }
+  const bool foreign = offset - cmd::kRenderMmioBase < kEngineRegisterBytes && !remap;
+  batch_.check(!foreign, rule::kWrongEngine,
+               "register {:#x} is the render engine's, and the command does not remap it", offset);
+  return offset;
+}
+
+void Streamer::writeRegister(uint32_t offset, uint32_t value) {
+  if (offset == cmd::kL3ControlRegister) pipeline_.checkStalled();
+  registers_.write(batch_, offset, value);
 }
 
 bool Streamer::checkPerProcess(bool globalGtt) {
@@ -182,8 +142,7 @@ void Streamer::store(uint64_t address, Value value) {
                     "writes {} bytes at {:#x}, which is not aligned", sizeof value, address)) {
     return;
   }
-  batch_.check(!preParser_ || address - next_ >= batch_.machine.device.commandPrefetchBytes,
-               rule::kStaleCommand,
+  batch_.check(!preParser_ || address - next_ >= prefetchBytes(), rule::kStaleCommand,
                "writes a command at {:#x} that may be fetched already; MI_ARB_CHECK must turn the "
                "pre-parser off first",
                address);
@@ -194,7 +153,8 @@ void Streamer::store(uint64_t address, Value value) {
 }
 
 void Streamer::execute(const cmd::ArbCheck& check) {
-  if (check.preParserModify) preParser_ = !check.preParserDisable;
+  if (check.preParserModify && batch_.device.isa >= IsaFamily::Gen12Lp)
+    preParser_ = !check.preParserDisable;
 }
 
 void Streamer::execute(const cmd::BatchBufferStart& start) {
@@ -218,24 +178,26 @@ void Streamer::execute(const cmd::LoadRegisterImm& load) {
   batch_.check(dwords_.size() % 2 == 1, rule::kCommandLength, "its last register has no value");
   for (size_t i = 0; i + 2 < dwords_.size(); i += 2) {
     const auto pair = cmd::unpack<cmd::LoadRegisterImm>(&dwords_[i]);
-    registers_.write(batch_, registerAt(pair.offset, load.relative), pair.value);
+    writeRegister(findRegister(pair.offset, load.relative, load.remap), pair.value);
   }
 }
 
 void Streamer::execute(const cmd::LoadRegisterMem& load) {
   if (!checkPerProcess(load.globalGtt)) return;
-  registers_.write(batch_, registerAt(load.offset, load.relative),
-                   this->load<uint32_t>(load.address));
+  writeRegister(findRegister(load.offset, load.relative, load.remap),
+                this->load<uint32_t>(load.address));
 }
 
 void Streamer::execute(const cmd::LoadRegisterReg& load) {
-  registers_.write(batch_, registerAt(load.destination, load.destinationRelative),
-                   registers_.read(batch_, registerAt(load.source, load.sourceRelative)));
+  writeRegister(
+      findRegister(load.destination, load.destinationRelative, load.destinationRemap),
+      registers_.read(batch_, findRegister(load.source, load.sourceRelative, load.sourceRemap)));
 }
 
 void Streamer::execute(const cmd::StoreRegisterMem& store) {
   if (!checkPerProcess(store.globalGtt)) return;
-  this->store(store.address, registers_.read(batch_, registerAt(store.offset, store.relative)));
+  this->store(store.address,
+              registers_.read(batch_, findRegister(store.offset, store.relative, store.remap)));
 }
 
 void Streamer::execute(const cmd::StoreDataImm& store) {
@@ -261,7 +223,9 @@ void Streamer::execute(const cmd::Atomic& atomic) {
                     "inline operands need eleven dwords")) {
     return;
   }
-  if (atomic.csStall) pipeline_.execute(cmd::PipeControl{.csStall = true});
+  if (atomic.csStall)
+    pipeline_.execute(
+        cmd::PipeControl{.pixelScoreboardStall = !batch_.onComputeEngine(), .csStall = true});
   const uint64_t operand =
       atomic.inlineData ? uint64_t{dwords_[5]} << 32 | dwords_[3] : registers_.general(0);
   const uint64_t old =
@@ -292,6 +256,7 @@ void Streamer::execute(const cmd::SemaphoreWait& wait) {
     next_ = batch_.commandAddress;
   } else {
     std::atomic_thread_fence(std::memory_order_acquire);
+    coherence_.passSemaphore();
   }
 }
 
@@ -299,13 +264,14 @@ void Streamer::calculate() { registers_.calculate(batch_, dwords_.subspan(1)); }
 
 void Streamer::execute(const cmd::PipeControl& control) {
   pipeline_.execute(control);
+  interrupts_ = control.notify;
   if (control.postSync == cmd::PostSync::None || !checkPerProcess(control.globalGtt)) return;
   const bool time = control.postSync == cmd::PostSync::WriteTimestamp;
   store(control.address, time ? batch_.machine.timestamp() : control.immediate);
 }
 
 // Looks ahead, so that exact accesses are traced only where walkers can overlap.
-bool Streamer::walkerFollows() {
+bool Streamer::walkerFollows(bool signals) {
   for (uint64_t address = next_, count = 0; count < kTimeSliceCommands; ++count) {
     const auto bytes = batch_.from(address);
     const auto* dwords = reinterpret_cast<const uint32_t*>(bytes.data());
@@ -314,7 +280,9 @@ bool Streamer::walkerFollows() {
     if (!command || lengthOf(dwords[0]) < command->minDwords) return false;
     address += 4 * lengthOf(dwords[0]);
     switch (command->opcode) {
-      case cmd::GpgpuWalker::kOpcode: return true;
+      case cmd::GpgpuWalker::kOpcode:
+      case cmd::ComputeWalker::kOpcode: return true;
+      case cmd::SemaphoreWait::kOpcode: return !signals;  // what follows may not be written yet
       case cmd::BatchBufferEnd::kOpcode: return returnAddress_.has_value();
       case cmd::BatchBufferStart::kOpcode: {
         const auto start = cmd::unpack<cmd::BatchBufferStart>(dwords);
@@ -322,6 +290,9 @@ bool Streamer::walkerFollows() {
         address = start.address;
         break;
       }
+      case cmd::ResourceBarrier::kOpcode:
+        if (cmd::unpack<cmd::ResourceBarrier>(dwords).stalls()) return false;
+        break;
       case cmd::PipeControl::kOpcode:
         if (cmd::unpack<cmd::PipeControl>(dwords).csStall) return false;
         break;
@@ -331,17 +302,42 @@ bool Streamer::walkerFollows() {
   return false;
 }
 
-void Streamer::execute(const cmd::GpgpuWalker& walker) {
+template <class Walker>
+void Streamer::walk(Walker walker, bool signals) {
   stuckFor_ = 0;
   if (!batch_.machine.runsKernels) return batch_.machine.count({}, {});
   if (!batch_.check(!walker.predicated, rule::kUnknownCommand, "predication is not simulated")) {
     return;
   }
-  cmd::GpgpuWalker resolved = walker;
   for (uint32_t i = 0; walker.dimensionsFromRegisters && i < 3; ++i) {
-    resolved.groupEnd[i] = registers_.read(batch_, cmd::kDispatchDimensionRegister + 4 * i);
+    walker.groupEnd[i] = registers_.read(batch_, cmd::kDispatchDimensionRegister + 4 * i);
   }
-  pipeline_.walk(resolved, walkerFollows());
+  pipeline_.walk(walker, walkerFollows(signals));
+  batch_.kernel.clear();
+}
+
+void Streamer::execute(const cmd::GpgpuWalker& walker) { walk(walker, false); }
+
+void Streamer::execute(const cmd::ComputeWalker& walker) {
+  const bool timed = walker.postSync == cmd::PostSync::WriteTimestamp;
+  const bool signals = timed || walker.postSync == cmd::PostSync::WriteImmediate;
+  const uint64_t start = timed ? batch_.machine.timestamp() : 0;
+  walk(walker, signals);
+  if (!signals || batch_.hung) return;
+  coherence_.walkerSignals(walker.postSyncFlush);
+  const uint64_t address = walker.postSyncAddress;
+  if (!timed) return store(address, walker.postSyncImmediate);
+  // The context's clock and the global one, at the start and at the end. Waiters watch the third.
+  const uint64_t end = batch_.machine.timestamp();
+  batch_.check(address % 16 == 0, rule::kAlignment, "timestamps at {:#x} are not aligned", address);
+  for (const uint64_t i : {0, 1, 3, 2}) {
+    const uint64_t time = i < 2 ? start : end;
+    if (batch_.device.timestampBits == 64) {
+      store(address + 8 * i, time);
+    } else {
+      store(address + 4 * i, static_cast<uint32_t>(time));
+    }
+  }
 }
 
 }  // namespace zeppole::sim

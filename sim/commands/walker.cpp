@@ -1,145 +1,89 @@
-// GPGPU_WALKER: checks the state that it depends on, and hands the execution units a launch.
+// What both walkers share: the limits of a group, the launch itself, and the watchdog.
+#include <cmath>
+
 #include "sim/commands/pipeline.h"
 #include "zeppole/kernel_name.h"
 
 namespace zeppole::sim {
-namespace {
 
-constexpr std::byte kGarbage{0xcd};
-
-uint32_t slmBytes(const cmd::InterfaceDescriptor& descriptor) {
-  return descriptor.slmCode == 0 ? 0 : 512U << std::min(descriptor.slmCode, 16U);
-}
-
-uint32_t laneMask(const cmd::GpgpuWalker& walker) {
-  return ~0U >> (32 - (8U << std::min(walker.simdCode, 2U)));
-}
-
-}  // namespace
-
-std::optional<cmd::InterfaceDescriptor> Pipeline::findDescriptor(uint32_t index) {
-  const size_t first = index * cmd::InterfaceDescriptor::kDwords;
-  if (!batch_.check(first < state_.descriptors.size(), rule::kMissingState,
-                    "interface descriptor {} was not loaded after the last MEDIA_VFE_STATE",
-                    index) ||
-      !batch_.check(state_.instruction.has_value(), rule::kMissingState,
+bool Pipeline::findKernel(uint64_t offset) {
+  if (!batch_.check(state_.instruction.has_value(), rule::kMissingState,
                     "the instruction heap has no base")) {
-    return {};
-  }
-  const auto descriptor = cmd::unpack<cmd::InterfaceDescriptor>(&state_.descriptors[first]);
-  batch_.kernel = findKernelName(batch_.from(state_.instruction->base + descriptor.kernelOffset));
-
-  const uint32_t bindingTable = state_.descriptors[first + 4];
-  batch_.check(bindingTable >> 16 == 0, rule::kBindingTableRange,
-               "the binding table at offset {:#x} lies beyond 64 KiB", bindingTable & ~31U);
-  if (!batch_.check(descriptor.kernelOffset < state_.instruction->size, rule::kHeapBounds,
-                    "the kernel at offset {:#x} lies beyond the instruction heap",
-                    descriptor.kernelOffset)) {
-    return {};
-  }
-  return descriptor;
-}
-
-bool Pipeline::checkGroup(const cmd::GpgpuWalker& walker,
-                          const cmd::InterfaceDescriptor& descriptor) {
-  const Device& device = batch_.machine.device;
-  const uint32_t threads =
-      (walker.threadWidthMax + 1) * (walker.threadHeightMax + 1) * (walker.threadDepthMax + 1);
-  const uint32_t limit = walker.simdCode == 2 ? 32 : device.maxThreadsPerGroup;
-  const uint32_t lanes = laneMask(walker);
-  return batch_.check(walker.simdCode <= 2, rule::kGroupSize, "SIMD code 3 is reserved") &&
-         batch_.check(threads <= limit, rule::kGroupSize,
-                      "a group has {} threads; at this width the limit is {}", threads, limit) &&
-         batch_.check(threads == descriptor.threads, rule::kGroupSize,
-                      "a group has {} threads, but its descriptor says {}", threads,
-                      descriptor.threads) &&
-         batch_.check(slmBytes(descriptor) <= device.slmBytes, rule::kSlmSize,
-                      "SLM size code {} is out of range", descriptor.slmCode) &&
-         batch_.check((walker.rightMask & lanes) != 0, rule::kExecutionMask,
-                      "the right mask {:#x} leaves the last thread no lane", walker.rightMask) &&
-         batch_.check((walker.bottomMask & lanes) == lanes, rule::kExecutionMask,
-                      "the bottom mask {:#x} turns off lanes in every thread of the last row",
-                      walker.bottomMask);
-}
-
-bool Pipeline::attachPayload(Launch& launch, const cmd::GpgpuWalker& walker,
-                             const cmd::InterfaceDescriptor& descriptor) {
-  const Device& device = batch_.machine.device;
-  const size_t crossThread = descriptor.crossThreadRegisters * device.registerBytes;
-  const size_t perThread =
-      descriptor.perThreadRegisters * device.registerBytes * descriptor.threads;
-  std::span<const std::byte> data = state_.curbe;
-  if (walker.indirectLength == 0) {
-    launch.crossThreadFirst = true;
-    data = data.subspan(
-        std::min<size_t>(descriptor.curbeReadOffset * device.registerBytes, data.size()));
-  } else {
-    const uint32_t room = state_.vfe->urbEntrySize * 32;
-    batch_.check(walker.indirectLength % 32 == 0, rule::kAlignment,
-                 "the indirect data's length {} is not a multiple of 32", walker.indirectLength);
-    batch_.check(walker.indirectLength <= room, rule::kUrbSize,
-                 "{} bytes of indirect data do not fit a URB entry of {}", walker.indirectLength,
-                 room);
-    indirectData_.resize(walker.indirectLength);
-    if (!readHeap(state_.indirect, "indirect", walker.indirectOffset, indirectData_)) return false;
-    // For a kernel without local ids, Intel's driver asks for a register a thread and gives none.
-    const bool givesOnlyCrossThread = indirectData_.size() - crossThread < 64;
-    const size_t wanted = crossThread + perThread;
-    if (descriptor.perThreadRegisters == 1 && givesOnlyCrossThread &&
-        !batch_.check(indirectData_.size() >= wanted, rule::kUnsetPayload,
-                      "the register that each thread asks for is not in the indirect data")) {
-      indirectData_.resize(wanted, kGarbage);
-    }
-    data = indirectData_;
-  }
-
-  const uint32_t registers = 1 + descriptor.crossThreadRegisters + descriptor.perThreadRegisters;
-  if (!batch_.check(registers <= device.registerCount, rule::kPayloadSize,
-                    "the payload takes {} registers", registers) ||
-      !batch_.check(crossThread + perThread <= data.size(), rule::kPayloadSize,
-                    "the descriptor asks for {} bytes of payload, and {} are given",
-                    crossThread + perThread, data.size())) {
     return false;
   }
-  launch.crossThreadData = data.first(crossThread);
-  launch.perThreadData = data.subspan(crossThread, perThread);
-  return true;
+  batch_.kernel = findKernelName(batch_.from(state_.instruction->base + offset));
+  return batch_.check(offset < state_.instruction->size, rule::kHeapBounds,
+                      "the kernel at offset {:#x} lies beyond the instruction heap", offset);
 }
 
-Launch Pipeline::describeLaunch(const cmd::GpgpuWalker& walker,
-                                const cmd::InterfaceDescriptor& descriptor) const {
-  const Device& device = batch_.machine.device;
-  Launch launch;
+std::optional<uint32_t> Pipeline::slmBytes(uint32_t code) {
+  const auto sizes = cmd::slmSizes(batch_.device.isa);
+  const auto size = std::ranges::find(sizes, code, &cmd::SlmSize::code);
+  if (!batch_.check(size != sizes.end(), rule::kSlmSize, "SLM size code {} is out of range",
+                    code)) {
+    return {};
+  }
+  return size->kilobytes << 10;
+}
+
+bool Pipeline::checkGroup(const Launch& launch) {
+  const Device& device = batch_.device;
+  const uint32_t width = launch.simdWidth, threads = launch.threadsPerGroup;
+  const uint32_t limit = std::min({1024 / width, device.maxThreadsPerGroup,
+                                   batch_.machine.units.fewestEus * device.threadsPerEu});
+  return batch_.check(width >= device.minSimdWidth && width <= 32, rule::kGroupSize,
+                      "this GPU has no SIMD{} dispatch", width) &&
+         batch_.check(threads - 1 < limit, rule::kGroupSize,
+                      "a group has {} threads; at this width the limit is {}", threads, limit) &&
+         batch_.check(launch.rightMask << (32 - width) != 0, rule::kExecutionMask,
+                      "the right mask {:#x} leaves the last thread no lane", launch.rightMask);
+}
+
+// Another program may want the GPU at any time, so every stretch without a preemption point must be
+// short enough. Groups are taken to last equally long.
+void Pipeline::checkWatchdog(const Launch& launch, uint64_t cycles, Preemption preemption) {
+  const Device& device = batch_.device;
+  const Engine& engine = batch_.engine;
+  const double perCycle =
+      static_cast<double>(batch_.machine.slowdown()) / 1e3 / device.maxFrequencyMhz;
+  cycles_ += cycles;
+  if (!batch_.check(engine.batchMilliseconds == 0 ||
+                        static_cast<double>(cycles_) * perCycle < engine.batchMilliseconds,
+                    rule::kBatchTimeout, "by the timing model, the batch has run for {} ms",
+                    engine.batchMilliseconds)) {
+    return;
+  }
+  if (preemption == Preemption::InThread) {
+    batch_.check(state_.hasSystemRoutine, rule::kMissingState,
+                 "preemption within a thread needs STATE_SIP");
+    return;
+  }
+  double stretch = static_cast<double>(device.isa == IsaFamily::Gen8 ? cycles_ : cycles) * perCycle;
+  if (preemption == Preemption::BetweenGroups) {
+    double groups = 1;
+    for (int i = 0; i < 3; ++i) groups *= launch.groupEnd[i] - launch.groupStart[i];
+    const double room = batch_.machine.units.eus() * device.threadsPerEu;
+    stretch /= std::max(std::ceil(groups * launch.threadsPerGroup / room), 1.0);
+  }
+  batch_.check(stretch < engine.preemptionMilliseconds, rule::kPreemptionTimeout,
+               "by the timing model, it cannot be preempted for {:.0f} ms; the limit is {}",
+               stretch, engine.preemptionMilliseconds);
+}
+
+Counters Pipeline::run(Launch& launch, bool overlapsNext, Preemption preemption) {
+  Machine& machine = batch_.machine;
   launch.name = batch_.kernel;
-  launch.kernelOffset = descriptor.kernelOffset;
-  launch.simdWidth = 8U << walker.simdCode;
-  launch.groupStart = walker.groupStart;
-  launch.groupEnd = walker.groupEnd;
-  launch.threadsPerGroup = descriptor.threads;
-  launch.rightMask = walker.rightMask;
   launch.generalHeap = state_.general.value_or(Heap{});
   launch.surfaceHeap = state_.surface.value_or(Heap{});
   launch.dynamicHeap = state_.dynamic.value_or(Heap{});
   launch.bindlessHeap = state_.bindless.value_or(Heap{});
   launch.instructionHeap = *state_.instruction;
+  launch.bindlessSamplerBase = state_.bindlessSamplerBase;
   launch.bindingTableBase = state_.bindingTablePool.value_or(launch.surfaceHeap.base);
-  launch.bindingTableOffset = descriptor.bindingTableOffset << state_.registers.bindingTableShift();
-  launch.samplerOffset = descriptor.samplerOffset;
-  launch.scratchOffset = state_.vfe->scratchBase;
-  launch.scratchPerThread = 1024U << state_.vfe->scratchCode;
-  launch.slmSize = slmBytes(descriptor);
-  launch.barrierEnable = descriptor.barrier;
-  launch.alternateFloatMode = descriptor.alternateFloatMode;
+  launch.topology = {machine.units.subsliceMask, machine.units.fewestEus,
+                     batch_.device.threadsPerEu};
+  launch.exactAccesses = overlapsNext || coherence_.walkersRunning();
 
-  launch.singleProgramFlow = descriptor.singleProgramFlow;
-  launch.topology = {.dualSubsliceMask = (1U << device.topology.subslices()) - 1,
-                     .eusPerDualSubslice = device.topology.eusPerSubslice,
-                     .threadsPerEu = device.threadsPerEu};
-  return launch;
-}
-
-void Pipeline::run(const Launch& launch) {
-  Machine& machine = batch_.machine;
   Outcome outcome = machine.run(launch, batch_.memory);
   if (batch_.kernel.empty()) batch_.kernel = fmt::format("{:016x}", outcome.codeHash);
   machine.count(batch_.kernel, outcome.counters);
@@ -151,31 +95,10 @@ void Pipeline::run(const Launch& launch) {
   for (Violation& warning : outcome.warnings) report(warning, Severity::Warning);
   if (outcome.violation) report(*outcome.violation, Severity::Violation);
 
-  cycles_ += outcome.counters.cycles;
-  batch_.check(cycles_ / machine.device.maxFrequencyMhz < kTimeoutSeconds * 1'000'000,
-               rule::kBatchTimeout, "by the timing model, the batch has run for {} seconds",
-               kTimeoutSeconds);
-
-  // Which slots a launch uses is up to the dispatcher, so all of them must exist.
-  const uint64_t slots = machine.device.topology.eus() * machine.device.scratchSlotsPerEu;
-  const uint64_t scratch = launch.generalHeap.base + launch.scratchOffset;
-  batch_.check(outcome.counters.scratchBytes == 0 ||
-                   batch_.from(scratch).size() >= slots * launch.scratchPerThread,
-               rule::kScratchSize, "the object at {:#x} is too small for {} slots of {} bytes",
-               scratch, slots, launch.scratchPerThread);
+  checkWatchdog(launch, outcome.counters.cycles, preemption);
   coherence_.walker(launch.instructionHeap.base + launch.kernelOffset, outcome);
-}
-
-void Pipeline::walk(const cmd::GpgpuWalker& walker, bool overlapsNext) {
-  if (!checkGpgpuMode()) return;
-  const auto descriptor = findDescriptor(walker.descriptorIndex);
-  if (descriptor && checkGroup(walker, *descriptor)) {
-    Launch launch = describeLaunch(walker, *descriptor);
-    launch.exactAccesses = overlapsNext || coherence_.walkersRunning();
-    if (attachPayload(launch, walker, *descriptor)) run(launch);
-  }
-  batch_.kernel.clear();
-  dispatching_ = true;
+  stalled_ = false;
+  return outcome.counters;
 }
 
 }  // namespace zeppole::sim

@@ -1,11 +1,9 @@
-pkg_check_modules(DRM REQUIRED IMPORTED_TARGET libdrm)
-
 # The kernel driver and the GPU. It is loaded when a process first opens the node.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp i915/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp i915/*.cpp xe/*.cpp)
 add_library(zeppole_sim_node SHARED ${sources})
 set_target_properties(zeppole_sim_node PROPERTIES OUTPUT_NAME zeppole-sim-node)
-target_include_directories(zeppole_sim_node SYSTEM PRIVATE ${DRM_INCLUDE_DIRS})
-target_link_libraries(zeppole_sim_node PRIVATE zeppole_sim_commands zeppole_sim_eu Threads::Threads)
+target_link_libraries(zeppole_sim_node PRIVATE zeppole_sim_commands zeppole_sim_eu zeppole_drm_headers
+                                               Threads::Threads)
 target_link_options(zeppole_sim_node PRIVATE LINKER:-z,defs LINKER:--as-needed)
 
 # Every process under zeppole-sim preloads this, so it needs the C library and nothing else.

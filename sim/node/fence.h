@@ -15,6 +15,9 @@ struct Fence {
 // Signalled once all its fences are; it keeps the latest of each ring.
 class FenceSet {
  public:
+  FenceSet() = default;
+  explicit FenceSet(Fence fence) : fences_{fence} {}
+
   void add(Fence fence) {
     const auto same = std::ranges::find(fences_, fence.ring, &Fence::ring);
     if (same == fences_.end()) {

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "sim/node/sharing.h"
+
 namespace zeppole::sim {
 namespace {
 
@@ -28,22 +30,25 @@ void getCapability(File& /*file*/, drm_get_cap& args) {
           "unknown capability");
   args.value = args.capability == DRM_CAP_SYNCOBJ || args.capability == DRM_CAP_SYNCOBJ_TIMELINE ||
                args.capability == DRM_CAP_TIMESTAMP_MONOTONIC;
+  if (args.capability == DRM_CAP_PRIME) args.value = DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT;
 }
 
 // The kernel keeps user pages pinned while the GPU uses them, even if the process frees them. We
 // cannot, so whoever lets go of such an object waits for it.
-void releaseObject(Gpu& gpu, const Object& object) {
-  if (object.isUserMemory) gpu.wait(object.users);
+void releaseObject(Scheduler& scheduler, const Object& object) {
+  if (object.isUserMemory) scheduler.wait(object.users);
 }
 
 void closeObject(File& file, drm_gem_close& args) {
-  releaseObject(file.gpu, *file.objects.remove(args.handle, EINVAL));
+  releaseObject(file.scheduler, *file.objects.remove(args.handle, EINVAL));
 }
 
 constexpr Ioctl kCoreIoctls[] = {
     ZEPPOLE_IOCTL(GEM_CLOSE, closeObject),
     ZEPPOLE_IOCTL(VERSION, version),
     ZEPPOLE_IOCTL(GET_CAP, getCapability),
+    ZEPPOLE_IOCTL(PRIME_HANDLE_TO_FD, exportBuffer),
+    ZEPPOLE_IOCTL(PRIME_FD_TO_HANDLE, importBuffer),
 };
 
 const Ioctl* findIoctl(const File& file, unsigned long request) {
@@ -56,14 +61,21 @@ const Ioctl* findIoctl(const File& file, unsigned long request) {
   return nullptr;
 }
 
+void injectFault(Session& session, const char* call) {
+  session.calls.fetch_add(1, std::memory_order_relaxed);
+  const int error = session.faults.strikes(call);
+  require(error == 0, error, "an injected fault");
+}
+
 }  // namespace
 
 int File::ioctl(unsigned long request, void* argument) {
   const Ioctl* found = findIoctl(*this, request);
-  if (gpu.hardware.session.trace) {
+  if (hardware.session.trace) {
     std::fprintf(stderr, "zeppole-sim: ioctl %#lx %s\n", _IOC_NR(request),
                  found ? found->name : "");
   }
+  injectFault(hardware.session, found ? found->name : "");
   require(found != nullptr, EINVAL, "unknown ioctl");
   // Data moves only in the directions that both sides name.
   return found->call(*this, request & (found->request | ~IOC_INOUT), argument);
@@ -77,17 +89,29 @@ uint64_t File::mapOffset(uint32_t handle) {
 }
 
 void File::map(uint64_t offset, void* address, size_t size) {
+  injectFault(hardware.session, "mmap");
   Object& object = *objects.get(offset >> kMapOffsetShift, EINVAL);
   require(object.mappable && offset % (1ULL << kMapOffsetShift) == 0, EINVAL,
           "not the mmap offset of an object");
-  require(size <= object.size, EINVAL, "the mapping is larger than the object");
-  object.mapAt(address, size);
+  hardware.check(object.placement.cpuVisible, rule::kBeyondBar, "mmap",
+                 "the object may lie in device memory that the CPU cannot reach, where touching it "
+                 "raises SIGBUS; it must be created for CPU access");
+  object.mapAt(address, 0, size);
+}
+
+uint32_t File::createObject(uint64_t size, Placement placement) {
+  auto object = std::make_shared<Object>(size);
+  placement.cpuVisible |=
+      !placement.device || hardware.card.visibleMemoryBytes == hardware.card.memoryBytes;
+  object->home = &hardware;
+  object->placement = placement;
+  return objects.add(std::move(object));
 }
 
 void File::release() {
   const auto open = objects.slots();
   for (const auto& object : std::vector(open.begin(), open.end())) {
-    if (object) releaseObject(gpu, *object);
+    if (object) releaseObject(scheduler, *object);
   }
 }
 

@@ -8,8 +8,7 @@
 #include <queue>
 #include <span>
 
-#include "sim/node/gpu.h"
-#include "sim/node/refusal.h"
+#include "sim/node/process.h"
 
 namespace zeppole::sim {
 
@@ -17,9 +16,13 @@ namespace zeppole::sim {
 template <class Value>
 class HandleTable {
  public:
-  explicit HandleTable(const char* missing) : missing_(missing), slots_(1) {}
+  HandleTable(Session& session, const char* missing)
+      : open_(session.handles), missing_(missing), slots_(1) {}
+  HandleTable(const HandleTable&) = delete;
+  ~HandleTable() { open_ -= slots_.size() - 1 - free_.size(); }
 
   uint32_t add(std::shared_ptr<Value> value) {
+    ++open_;
     if (free_.empty()) {
       slots_.push_back(std::move(value));
       return slots_.size() - 1;
@@ -37,6 +40,7 @@ class HandleTable {
 
   std::shared_ptr<Value> remove(uint32_t handle, int error = ENOENT) {
     get(handle, error);
+    --open_;
     free_.push(handle);
     return std::move(slots_[handle]);
   }
@@ -45,6 +49,7 @@ class HandleTable {
   std::span<const std::shared_ptr<Value>> slots() const { return slots_; }
 
  private:
+  std::atomic<int64_t>& open_;
   const char* missing_;
   std::vector<std::shared_ptr<Value>> slots_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> free_;
@@ -55,9 +60,9 @@ class SyncObject {
  public:
   // Null until something is submitted for the point; 0 means the latest.
   const FenceSet* find(uint64_t point) const;
-  void set(const Gpu& gpu, uint64_t point, FenceSet fences);
+  void set(const Scheduler& scheduler, uint64_t point, FenceSet fences);
   void reset() { points_.clear(); }
-  uint64_t lastPoint(const Gpu& gpu, bool signalled) const;
+  uint64_t lastPoint(const Scheduler& scheduler, bool signalled) const;
 
  private:
   std::map<uint64_t, FenceSet> points_;  // each set includes those before it
@@ -71,17 +76,21 @@ struct Ioctl {
   int (*call)(File& file, unsigned long request, void* argument);
 };
 
-class File {
+class File : public Descriptor {
  public:
-  explicit File(Gpu& device) : gpu(device) {}
-  virtual ~File() = default;
+  File(Process& owner, Hardware& gpu)
+      : process(owner), scheduler(owner.scheduler), hardware(gpu), device(gpu.device) {}
 
-  // Gives 0 or an errno, or throws a Refusal.
-  int ioctl(unsigned long request, void* argument);
-  uint64_t mapOffset(uint32_t handle);
-  void map(uint64_t offset, void* address, size_t size);
+  int ioctl(unsigned long request, void* argument) final;
+  void map(uint64_t offset, void* address, size_t size) final;
   // Waits until the GPU has let go of this file's user memory.
-  void release();
+  void release() override;
+
+  uint64_t mapOffset(uint32_t handle);
+  uint32_t createObject(uint64_t size, Placement placement);
+  bool isInDeviceMemory(const Object& object) const {
+    return object.placement.device && object.home == &hardware;
+  }
 
   struct Identity {
     const char *name, *date, *description;
@@ -90,9 +99,12 @@ class File {
   virtual Identity identity() const = 0;
   virtual std::span<const Ioctl> driverIoctls() const = 0;
 
-  Gpu& gpu;
-  HandleTable<Object> objects{"no such object"};
-  HandleTable<SyncObject> syncObjects{"no such sync object"};
+  Process& process;
+  Scheduler& scheduler;
+  Hardware& hardware;
+  const Device& device;
+  HandleTable<Object> objects{hardware.session, "no such object"};
+  HandleTable<SyncObject> syncObjects{hardware.session, "no such sync object"};
 };
 
 // Calls a handler as the DRM core does: on a copy of the argument, cut or extended with zeros to

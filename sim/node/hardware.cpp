@@ -6,12 +6,48 @@
 
 namespace zeppole::sim {
 
-Hardware::Hardware(Session& run)
-    : Machine(*findDeviceByPciId(run.pciId), run.runKernels), session(run) {}
+uint64_t systemMemoryBytes() {
+  static const uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
+
+Hardware::Hardware(Session& run, const Card& gpu)
+    : Machine(allDevices()[gpu.row], run.runKernels, gpu.fused), session(run), card(gpu) {}
+
+// Both kernel drivers show one compute engine, which has all the units.
+std::span<const EngineClass> Hardware::engines() const {
+  static constexpr EngineClass kEngines[] = {EngineClass::Render, EngineClass::Compute};
+  return std::span(kEngines).first(device.features.computeEngine ? 2 : 1);
+}
+
+// Each entry is a key, a length of one, and a value.
+Answer Hardware::configuration() const {
+  if (device.isa < IsaFamily::XeHpg) return {};
+  const zeppole::Topology& topology = device.topology;
+  const uint32_t slmKilobytes = device.slmBytesPerSubslice >> 10;
+  const std::array<uint32_t, 2> entries[] = {
+      {1, topology.slices},
+      {2, topology.subslices()},
+      {3, topology.eusPerSubslice},
+      {15, device.threadsPerEu},
+      {23, 1},                                              // render engines
+      {24, 1},                                              // compute engines
+      {62, 2 * topology.subslices()},                       // MiB to save a preempted context in
+      {64, (device.l3Bytes >> 10) / topology.subslices()},  // KiB of a bank, with one a subslice
+      {65, slmKilobytes},
+  };
+  Answer table;
+  for (const auto& [key, value] : entries) table.add(key, uint32_t{1}, value);
+  return table;
+}
+
+uint64_t Hardware::devicePageBytes() const {
+  return device.features.localMemory && device.isa == IsaFamily::XeHpg ? 64 << 10 : 4 << 10;
+}
 
 Outcome Hardware::run(const Launch& launch, const AddressSpace& memory) {
-  if (!units_) units_.emplace(device);
-  return units_->run(launch, memory);
+  if (!executionUnits_) executionUnits_.emplace(device);
+  return executionUnits_->run(launch, memory);
 }
 
 uint64_t Hardware::nanoseconds() const {
@@ -32,6 +68,7 @@ void Hardware::report(const Report& report) {
   const bool warning = report.severity == Severity::Warning;
   ++(warning ? session.warnings : session.violations);
   // A process prints each warning's rule once, and each violation once for a place.
+  const std::lock_guard lock(printing_);
   if (!printed_.insert(warning ? report.rule : report.rule + report.place).second) return;
   std::fprintf(stderr, "zeppole-sim: %s: %s\n", warning ? "warning" : "violation",
                report.text.c_str());

@@ -20,22 +20,27 @@ std::byte* Object::host() {
   return host_;
 }
 
-void Object::mapAt(void* address, size_t bytes) {
+void* Object::mapAt(void* address, uint64_t offset, size_t bytes) {
+  require(offset % kPageBytes == 0 && offset <= size && bytes <= size - offset, EINVAL,
+          "the mapping goes beyond the object");
   // With an old size of zero, mremap maps the same shared pages a second time. They live until the
   // last mapping goes, as a GEM object's do.
-  require(mremap(host(), 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, address) == address, ENOMEM,
-          "cannot map the object");
+  void* mapped =
+      mremap(host() + offset, 0, bytes, MREMAP_MAYMOVE | (address ? MREMAP_FIXED : 0), address);
+  require(mapped != MAP_FAILED, ENOMEM, "cannot map the object");
+  return mapped;
 }
 
 void Object::checkUserPages() const {
   // Faulting in every page would cost a large buffer its laziness, so the two ends stand for it.
-  require(msync(host_, size, MS_ASYNC) == 0 && madvise(host_, 1, MADV_POPULATE_WRITE) == 0 &&
-              madvise(host_ + size - kPageBytes, 1, MADV_POPULATE_WRITE) == 0,
-          EFAULT, "user memory is not mapped for writing");
+  const int advice = readOnly ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
+  require(msync(host_, size, MS_ASYNC) == 0 && madvise(host_, 1, advice) == 0 &&
+              madvise(host_ + size - kPageBytes, 1, advice) == 0,
+          EFAULT, "user memory is not mapped, or not for writing");
 }
 
 void Bindings::add(uint64_t address, std::shared_ptr<Object> object) {
-  const Mapping mapping{address, object->size, object->host()};
+  const Mapping mapping{address, object->size, object->host(), !object->readOnly};
   bound_.push_back({mapping, std::move(object)});
 }
 

@@ -10,6 +10,14 @@ namespace zeppole::sim {
 
 constexpr uint64_t kPageBytes = 4096;
 
+class Hardware;
+
+// Where an object may lie. With both, device memory comes first.
+struct Placement {
+  bool system = true, device = false;
+  bool cpuVisible = true;  // behind a small BAR, only if it was asked for
+};
+
 class Object {
  public:
   explicit Object(uint64_t bytes, std::byte* user = nullptr)
@@ -19,15 +27,23 @@ class Object {
 
   // As in the kernel, pages are found at the first use.
   std::byte* host();
-  void mapAt(void* address, size_t bytes);
-  // Refuses user memory that the kernel could not pin for writing.
+  // Without an address, the system picks one.
+  void* mapAt(void* address, uint64_t offset, size_t bytes);
+  // Refuses user memory that the kernel could not pin.
   void checkUserPages() const;
 
   const uint64_t size;
   const bool isUserMemory;
   FenceSet users, writer;
   bool submitted = false, mappable = false;
-  uint32_t tiling = 0, caching = 1;
+  const Hardware* home = nullptr;  // to any other GPU it is a foreign dma-buf, in system memory
+  Placement placement;
+  bool snooped = true;       // the GPU's accesses see the CPU's caches
+  bool cpuCached = false;    // the CPU maps it write-back
+  bool usesDomains = false;  // i915 is told of the CPU's accesses, and flushes for them
+  bool hasOwnPat = false, readOnly = false;
+  uint32_t tiling = 0;
+  uint64_t privateTo = 0;  // the serial number of the only address space that may bind it
 
  private:
   std::byte* host_;

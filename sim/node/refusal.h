@@ -2,7 +2,9 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
 #include <span>
+#include <vector>
 
 namespace zeppole::sim {
 
@@ -17,6 +19,29 @@ inline void require(bool condition, int error, const char* reason) {
     throw Refusal{error, reason};
   }
 }
+
+// For padding and reserved fields, which may be arrays.
+template <class... Fields>
+void requireZero(const Fields&... fields) {
+  constexpr uint8_t kZeros[32]{};
+  require((... && (std::memcmp(&fields, kZeros, sizeof fields) == 0)), EINVAL,
+          "a reserved field is not zero");
+}
+
+// An answer of varying length, made of structures laid end to end.
+struct Answer {
+  template <class... Values>
+  void add(const Values&... values) {
+    (bytes.insert(bytes.end(), reinterpret_cast<const uint8_t*>(&values),
+                  reinterpret_cast<const uint8_t*>(&values) + sizeof values),
+     ...);
+  }
+  void addMask(uint64_t mask, size_t size) {
+    for (; size-- > 0; mask >>= 8) bytes.push_back(mask);
+  }
+
+  std::vector<uint8_t> bytes;
+};
 
 // An array in the caller's memory. Of the bad pointers, only null is caught.
 template <class Element>

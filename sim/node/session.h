@@ -12,6 +12,7 @@
 
 #include "sim/eu/dispatch.h"
 #include "sim/node/entry.h"
+#include "sim/node/faults.h"
 
 namespace zeppole::sim {
 
@@ -26,6 +27,19 @@ struct Totals {
     threads += counters.threads;
     scratchBytes += counters.scratchBytes;
   }
+};
+
+enum class KernelDriver : uint8_t { I915, Xe };
+
+// One GPU of the simulated machine.
+struct Card {
+  uint32_t row;  // in allDevices()
+  uint16_t pciId;
+  uint8_t revision;
+  KernelDriver driver;
+  bool fused;                                // some units are turned off
+  bool denied;                               // the user may not open its node
+  uint64_t memoryBytes, visibleMemoryBytes;  // of device memory; the CPU reaches the second amount
 };
 
 struct Session {
@@ -44,6 +58,12 @@ struct Session {
     return memory == MAP_FAILED ? nullptr : static_cast<Session*>(memory);
   }
 
+  // The one that this process runs under; null if there is none.
+  static Session* current() {
+    const char* root = std::getenv(kRootVariable);
+    return root ? map(root) : nullptr;
+  }
+
   // Kernels past the table's size count only in the grand totals.
   void count(std::string_view name, const Counters& counters) {
     totals.add(counters);
@@ -60,15 +80,14 @@ struct Session {
     }
   }
 
-  uint16_t pciId;
+  std::array<Card, kMaxCards> cards;  // by the node's minor number
+  Faults faults;
   bool runKernels, trace, perKernel;
-  std::atomic<uint64_t> submissions, violations, warnings;
+  std::atomic<uint64_t> calls, submissions, resets, violations, warnings;
+  std::atomic<int64_t> handles;  // objects, contexts, queues and the like that are open now
   Totals totals;
   std::array<std::atomic<uint64_t>, kMaxKernels> keys;  // 0 marks a free slot
   std::array<Kernel, kMaxKernels> kernels;
 };
-
-// The stepping that the simulated GPU reports: Tiger Lake B0, the first that was sold.
-constexpr int kPciRevision = 1;
 
 }  // namespace zeppole::sim

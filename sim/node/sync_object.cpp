@@ -1,5 +1,7 @@
 // Sync objects, with the behaviour of Linux's drm_syncobj.c.
-#include "sim/node/file.h"
+#include <sys/eventfd.h>
+
+#include "sim/node/sharing.h"
 
 namespace zeppole::sim {
 
@@ -9,7 +11,7 @@ const FenceSet* SyncObject::find(uint64_t point) const {
   return found == points_.end() ? nullptr : &found->second;
 }
 
-void SyncObject::set(const Gpu& gpu, uint64_t point, FenceSet fences) {
+void SyncObject::set(const Scheduler& scheduler, uint64_t point, FenceSet fences) {
   if (point == 0) points_.clear();
   if (!points_.empty()) {
     fences.add(points_.rbegin()->second);
@@ -17,14 +19,14 @@ void SyncObject::set(const Gpu& gpu, uint64_t point, FenceSet fences) {
   }
   points_[point] = std::move(fences);
   // The last signalled point answers for all before it.
-  while (points_.size() > 1 && gpu.isSignalled(std::next(points_.begin())->second)) {
+  while (points_.size() > 1 && scheduler.isSignalled(std::next(points_.begin())->second)) {
     points_.erase(points_.begin());
   }
 }
 
-uint64_t SyncObject::lastPoint(const Gpu& gpu, bool signalled) const {
+uint64_t SyncObject::lastPoint(const Scheduler& scheduler, bool signalled) const {
   for (auto it = points_.rbegin(); it != points_.rend(); ++it) {
-    if (!signalled || gpu.isSignalled(it->second)) return it->first;
+    if (!signalled || scheduler.isSignalled(it->second)) return it->first;
   }
   return 0;
 }
@@ -50,7 +52,7 @@ std::vector<Target> findTargets(File& file, uint64_t handles, uint64_t points, u
 void create(File& file, drm_syncobj_create& args) {
   require((args.flags & ~DRM_SYNCOBJ_CREATE_SIGNALED) == 0, EINVAL, "unknown flags");
   auto object = std::make_shared<SyncObject>();
-  if (args.flags != 0) object->set(file.gpu, 0, {});
+  if (args.flags != 0) object->set(file.scheduler, 0, {});
   args.handle = file.syncObjects.add(std::move(object));
 }
 
@@ -74,13 +76,14 @@ int waitForTargets(File& file, auto& args, uint64_t points, uint32_t knownFlags)
     for (Target& target : targets) {
       const FenceSet* fences = target.fences ? nullptr : target.object->find(target.point);
       if (fences) target.fences = *fences;
-      if (!target.fences || !(onlyAvailable || file.gpu.isSignalled(*target.fences))) continue;
+      if (!target.fences || !(onlyAvailable || file.scheduler.isSignalled(*target.fences)))
+        continue;
       if (count++ == 0) args.first_signaled = &target - targets.data();
     }
     return args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL ? count == targets.size() : count > 0;
   };
   const Clock::time_point deadline{std::chrono::nanoseconds(args.timeout_nsec)};
-  return file.gpu.waitUntil(deadline, reached) ? 0 : ETIME;
+  return file.scheduler.waitUntil(deadline, reached) ? 0 : ETIME;
 }
 
 constexpr uint32_t kWaitFlags =
@@ -105,9 +108,9 @@ void reset(File& file, drm_syncobj_array& args) {
 void signalTimeline(File& file, drm_syncobj_timeline_array& args) {
   require(args.flags == 0 && args.count_handles != 0, EINVAL, "flags set, or no handles");
   for (const Target& target : findTargets(file, args.handles, args.points, args.count_handles)) {
-    target.object->set(file.gpu, target.point, {});
+    target.object->set(file.scheduler, target.point, {});
   }
-  file.gpu.wakeWaiters();
+  file.scheduler.wakeWaiters();
 }
 
 void signalBinary(File& file, drm_syncobj_array& args) {
@@ -119,9 +122,10 @@ void query(File& file, drm_syncobj_timeline_array& args) {
   require((args.flags & ~DRM_SYNCOBJ_QUERY_FLAGS_LAST_SUBMITTED) == 0 && args.count_handles != 0,
           EINVAL, "unknown flags, or no handles");
   const auto targets = findTargets(file, args.handles, 0, args.count_handles);
-  std::ranges::transform(
-      targets, userArray<uint64_t>(args.points, targets.size()).begin(),
-      [&](const Target& target) { return target.object->lastPoint(file.gpu, args.flags == 0); });
+  std::ranges::transform(targets, userArray<uint64_t>(args.points, targets.size()).begin(),
+                         [&](const Target& target) {
+                           return target.object->lastPoint(file.scheduler, args.flags == 0);
+                         });
 }
 
 void transfer(File& file, drm_syncobj_transfer& args) {
@@ -129,14 +133,45 @@ void transfer(File& file, drm_syncobj_transfer& args) {
   const auto to = file.syncObjects.get(args.dst_handle);
   const auto from = file.syncObjects.get(args.src_handle);
   if (args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT) {
-    require(file.gpu.waitUntil(Clock::now() + std::chrono::seconds(5),
-                               [&] { return from->find(args.src_point) != nullptr; }),
+    require(file.scheduler.waitUntil(Clock::now() + std::chrono::seconds(5),
+                                     [&] { return from->find(args.src_point) != nullptr; }),
             ETIME, "nothing was submitted in time");
   }
   const FenceSet* fences = from->find(args.src_point);
   require(fences != nullptr, EINVAL, "nothing was submitted");
-  to->set(file.gpu, args.dst_point, *fences);
-  file.gpu.wakeWaiters();
+  to->set(file.scheduler, args.dst_point, *fences);
+  file.scheduler.wakeWaiters();
+}
+
+struct SharedSyncObject final : Descriptor {
+  explicit SharedSyncObject(std::shared_ptr<SyncObject> shared) : object(std::move(shared)) {}
+  std::shared_ptr<SyncObject> object;
+};
+
+void exportObject(File& file, drm_syncobj_handle& args) {
+  require(args.pad == 0 && args.flags <= DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE, EINVAL,
+          "padding set, or unknown flags");
+  const auto& object = file.syncObjects.get(args.handle, args.flags ? ENOENT : EINVAL);
+  if (args.flags == 0) {
+    args.fd =
+        file.process.adopt(eventfd(0, EFD_CLOEXEC), std::make_shared<SharedSyncObject>(object));
+    return;
+  }
+  const FenceSet* fences = object->find(0);
+  require(fences != nullptr, EINVAL, "nothing was submitted");
+  args.fd = makeSyncFile(file.process, *fences);
+}
+
+void importObject(File& file, drm_syncobj_handle& args) {
+  require(args.pad == 0 && args.flags <= DRM_SYNCOBJ_FD_TO_HANDLE_FLAGS_IMPORT_SYNC_FILE, EINVAL,
+          "padding set, or unknown flags");
+  if (args.flags == 0) {
+    args.handle = file.syncObjects.add(file.process.get<SharedSyncObject>(args.fd).object);
+    return;
+  }
+  const FenceSet& fences = syncFileFences(file.process, args.fd);
+  file.syncObjects.get(args.handle)->set(file.scheduler, 0, fences);
+  file.scheduler.wakeWaiters();
 }
 
 }  // namespace
@@ -152,6 +187,8 @@ std::span<const Ioctl> syncObjectIoctls() {
       ZEPPOLE_IOCTL(SYNCOBJ_TIMELINE_SIGNAL, signalTimeline),
       ZEPPOLE_IOCTL(SYNCOBJ_QUERY, query),
       ZEPPOLE_IOCTL(SYNCOBJ_TRANSFER, transfer),
+      ZEPPOLE_IOCTL(SYNCOBJ_HANDLE_TO_FD, exportObject),
+      ZEPPOLE_IOCTL(SYNCOBJ_FD_TO_HANDLE, importObject),
   };
   return kIoctls;
 }

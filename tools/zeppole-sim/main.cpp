@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "tools/zeppole-sim/root.h"
+#include "tools/zeppole-sim/specs.h"
 #include "tools/zeppole-sim/stats.h"
 
 namespace {
@@ -21,8 +22,29 @@ constexpr int kOwnFailureStatus = 125;
 constexpr int kCannotRunStatus = 126;
 constexpr int kNotFoundStatus = 127;
 
+constexpr const char* kWordsHelp = R"(GPUs:{}
+
+Words of --gpu:
+  kmd=NAME      its own kernel driver
+  id=N          another PCI id, known or not
+  revision=N    another PCI revision
+  fused         some units are turned off
+  denied        opening its node fails with EACCES
+  memory=MIB    a card's device memory; 8192 by default
+  small-bar     the CPU reaches only 256 MiB of that
+
+Words of --fault:
+  call=N        the Nth ioctl or mmap fails
+  error=NAME    with this errno; EIO by default
+  name=TEXT     counting only calls whose name holds TEXT
+  repeat=N      and so do the next N
+  hang=N        the Nth batch hangs, and is reset
+  unplug=N      the GPUs vanish at the Nth call
+  slowdown=N    the watchdog takes kernels to be N times slower)";
+
 struct Options {
-  std::string gpu = "tgl", kernelDriver = "i915", statsPath;
+  std::vector<std::string> gpus;
+  std::string kernelDriver, fault, statsPath;
   bool noExec = false, trace = false, fatalWarnings = false;
   std::vector<char*> command;  // ends with null
 };
@@ -68,8 +90,14 @@ void writeStats(const std::string& path, const std::string& text) {
 }
 
 int simulate(const Options& options) {
-  const sim::Root root(*findDevice(options.gpu));
+  std::vector<sim::Card> cards;
+  cards.reserve(options.gpus.size());
+  for (const std::string& gpu : options.gpus) {
+    cards.push_back(sim::parseCard(gpu, options.kernelDriver));
+  }
+  const sim::Root root(cards);
   sim::Session& session = root.session();
+  if (!options.fault.empty()) sim::parseFault(options.fault, session.faults);
   session.runKernels = !options.noExec;
   session.trace = options.trace;
   session.perKernel = !options.statsPath.empty();
@@ -87,16 +115,18 @@ int simulate(const Options& options) {
 
 int run(int argc, char** argv) {
   Options options;
-  std::vector<std::string> gpus, command;
-  for (const Device& device : allDevices()) gpus.emplace_back(device.name);
+  std::vector<std::string> command;
+  std::string names;
+  for (const Device& device : allDevices()) names += fmt::format(" {}", device.name);
 
   CLI::App app("Runs a program, and its children, with a simulated Intel GPU.", "zeppole-sim");
-  app.add_option("--gpu", options.gpu, "The GPU")
-      ->check(CLI::IsMember(gpus))
-      ->capture_default_str();
-  app.add_option("--kmd", options.kernelDriver, "The kernel driver")
-      ->check(CLI::IsMember({"i915"}))
-      ->capture_default_str();
+  app.add_option("--gpu", options.gpus, "A GPU, by name or PCI id; tgl by default. May be repeated")
+      ->type_name("GPU[,WORD...]")
+      ->allow_extra_args(false);
+  app.add_option("--kmd", options.kernelDriver, "The kernel driver; by default, Linux's choice")
+      ->check(CLI::IsMember({"i915", "xe"}));
+  app.add_option("--fault", options.fault, "Inject failures")->type_name("WORD[,WORD...]");
+  app.footer(fmt::format(kWordsHelp, names));
   app.add_flag("--no-exec", options.noExec, "Complete submissions without running their kernels");
   app.add_option("--stats", options.statsPath, "Write totals as JSON")->type_name("FILE");
   app.add_flag("--fatal-warnings", options.fatalWarnings, "Fail the run on a warning too");
@@ -110,9 +140,11 @@ int run(int argc, char** argv) {
     app.parse(std::min(dashes + 2, end) - argv, argv);
     if (dashes == end || command.size() > 1 || dashes + 1 == end)
       throw CLI::ParseError("put -- before the program", 1);
+    if (options.gpus.size() > sim::kMaxCards) throw CLI::ParseError("at most four GPUs", 1);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kOwnFailureStatus;
   }
+  if (options.gpus.empty()) options.gpus = {"tgl"};
   options.command.assign(dashes + 1, end + 1);
   return simulate(options);
 }

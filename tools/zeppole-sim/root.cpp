@@ -31,18 +31,20 @@ fs::path library(std::string_view name) {
   return fs::canonical(fs::canonical("/proc/self/exe").parent_path() / "../lib" / name);
 }
 
-void describePciDevice(const fs::path& pci, const fs::path& sys, uint16_t id) {
+void describePciDevice(const fs::path& pci, const fs::path& sys, const Card& card) {
+  const uint16_t id = card.pciId;
+  const char* driver = card.driver == KernelDriver::Xe ? "xe" : "i915";
   write(pci / "vendor", "0x8086\n");
   write(pci / "device", fmt::format("{:#06x}\n", id));
   write(pci / "subsystem_vendor", "0x8086\n");
   write(pci / "subsystem_device", "0x0000\n");
-  write(pci / "revision", fmt::format("{:#04x}\n", kPciRevision));
+  write(pci / "revision", fmt::format("{:#04x}\n", card.revision));
   write(pci / "class", "0x030000\n");
-  write(pci / "uevent", fmt::format("DRIVER=i915\nPCI_CLASS=30000\nPCI_ID=8086:{:04X}\n"
+  write(pci / "uevent", fmt::format("DRIVER={}\nPCI_CLASS=30000\nPCI_ID=8086:{:04X}\n"
                                     "PCI_SUBSYS_ID=8086:0000\nPCI_SLOT_NAME={}\n",
-                                    id, pci.filename().string()));
-  fs::create_directories(sys / "bus/pci/drivers/i915");
-  link(pci / "driver", sys / "bus/pci/drivers/i915");
+                                    driver, id, pci.filename().string()));
+  fs::create_directories(sys / "bus/pci/drivers" / driver);
+  link(pci / "driver", sys / "bus/pci/drivers" / driver);
   link(pci / "subsystem", sys / "bus/pci");
   link(sys / "bus/pci/devices" / pci.filename(), pci);
 }
@@ -58,13 +60,50 @@ void describeMinor(const fs::path& pci, const fs::path& sys, const std::string& 
   link(sys / "dev/char" / fmt::format("{}:{}", kDrmMajor, minor), folder);
 }
 
+void describeFrequency(const fs::path& pci, const std::string& primary, const Card& card) {
+  const std::string text = fmt::format("{}\n", allDevices()[card.row].maxFrequencyMhz);
+  if (card.driver == KernelDriver::Xe) {
+    for (const char* name : {"max_freq", "rp0_freq", "cur_freq"}) {
+      write(pci / "tile0/gt0/freq0" / name, text);
+    }
+    return;
+  }
+  for (const char* name :
+       {"gt_max_freq_mhz", "gt_RP0_freq_mhz", "gt_cur_freq_mhz", "gt/gt0/rps_max_freq_mhz"}) {
+    write(pci / "drm" / primary / name, text);
+  }
+}
+
+// The first GPU has the slot of an integrated one, unless it is a card.
+void describeCard(const fs::path& root, unsigned index, const Card& card) {
+  const fs::path sys = root / "sys";
+  const fs::path pci = sys / (index == 0 && card.memoryBytes == 0
+                                  ? "devices/pci0000:00/0000:00:02.0"
+                                  : fmt::format("devices/pci0000:e0/0000:e0:{:02}.0", index));
+  const unsigned minor = kRenderMinor + index;
+  const std::string primary = fmt::format("card{}", index),
+                    render = fmt::format("renderD{}", minor);
+  describePciDevice(pci, sys, card);
+  describeMinor(pci, sys, primary, index);
+  describeMinor(pci, sys, render, minor);
+  describeFrequency(pci, primary, card);
+
+  const fs::path node = root / "dev/dri" / render;
+  write(node, std::string(minor, '\0'));
+  const utimbuf times{kNodeTime, kNodeTime};
+  check(utime(node.c_str(), &times) == 0, "cannot mark " + node.string());
+  if (card.denied) fs::permissions(node, fs::perms::none);
+  link(node.parent_path() / "by-path" / fmt::format("pci-{}-render", pci.filename().string()),
+       node);
+}
+
 }  // namespace
 
-Root::Root(const Device& device) {
+Root::Root(std::span<const Card> cards) {
   path_ = fs::canonical(fs::temp_directory_path()) / "zeppole-sim.XXXXXX";
   check(mkdtemp(path_.data()) != nullptr, "cannot make " + path_);
   try {
-    populate(device);
+    populate(cards);
   } catch (...) {
     fs::remove_all(path_);
     throw;
@@ -76,32 +115,14 @@ Root::~Root() {
   fs::remove_all(path_, ignored);
 }
 
-void Root::populate(const Device& device) {
-  const uint16_t id = device.products.front().pciId;
-  const fs::path sys = fs::path(path_) / "sys";
-  const fs::path pci = sys / "devices/pci0000:00/0000:00:02.0";
-  const std::string render = fmt::format("renderD{}", kRenderMinor);
-  describePciDevice(pci, sys, id);
-  describeMinor(pci, sys, "card0", 0);
-  describeMinor(pci, sys, render, kRenderMinor);
-  for (const char* name :
-       {"gt_max_freq_mhz", "gt_RP0_freq_mhz", "gt_cur_freq_mhz", "gt/gt0/rps_max_freq_mhz"}) {
-    write(pci / "drm/card0" / name, fmt::format("{}\n", device.maxFrequencyMhz));
-  }
-
-  const fs::path node = fs::path(path_) / "dev/dri" / render;
-  write(node, std::string(kRenderMinor, '\0'));
-  const utimbuf times{kNodeTime, kNodeTime};
-  check(utime(node.c_str(), &times) == 0, "cannot mark " + node.string());
-  link(node.parent_path() / "by-path" / fmt::format("pci-{}-render", pci.filename().string()),
-       node);
-
+void Root::populate(std::span<const Card> cards) {
+  for (unsigned index = 0; index < cards.size(); ++index) describeCard(path_, index, cards[index]);
   fs::create_symlink(library("libzeppole-sim-node.so"), path_ + kLibraryLink);
   write(path_ + kSessionFile, "");
   fs::resize_file(path_ + kSessionFile, sizeof(Session));
   session_ = Session::map(path_);
   check(session_ != nullptr, "cannot map " + path_ + kSessionFile);
-  session_->pciId = id;
+  std::ranges::copy(cards, session_->cards.begin());
 }
 
 void Root::exportToChildren() const {

@@ -7,10 +7,10 @@
 
 namespace zeppole::sim {
 
-// A temporary folder with the session and the files that Linux would show for the GPU.
+// A temporary folder with the session and the files that Linux would show for the GPUs.
 class Root {
  public:
-  explicit Root(const Device& device);
+  explicit Root(std::span<const Card> cards);
   Root(const Root&) = delete;
   ~Root();
 
@@ -19,7 +19,7 @@ class Root {
   Session& session() const { return *session_; }
 
  private:
-  void populate(const Device& device);
+  void populate(std::span<const Card> cards);
 
   std::string path_;
   Session* session_ = nullptr;

@@ -16,6 +16,8 @@ nlohmann::json toJson(const Totals& totals) {
 std::string formatStats(const Session& session) {
   nlohmann::json stats = toJson(session.totals);
   stats["submissions"] = session.submissions.load();
+  stats["calls"] = session.calls.load();
+  stats["resets"] = session.resets.load();
   stats["violations"] = session.violations.load();
   stats["warnings"] = session.warnings.load();
   stats["kernels"] = nlohmann::json::object();

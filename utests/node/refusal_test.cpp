@@ -176,7 +176,7 @@ const Case kCases[] = {
   SUBMIT(0, ),
   I915(EINVAL, GEM_EXECBUFFER2, gem_execbuffer2, 0),
   SUBMIT(EINVAL, c.exec.flags |= 1ULL << 30),
-  SUBMIT(EINVAL, c.exec.flags |= I915_EXEC_FENCE_OUT),
+  SUBMIT(EINVAL, c.exec.flags |= I915_EXEC_FENCE_IN),
   SUBMIT(EINVAL, c.exec.flags |= I915_EXEC_BLT),
   SUBMIT(EINVAL, setEngine(c, c.exec.rsvd1 = c.createContext(), 0); c.exec.flags |= I915_EXEC_RENDER),
   SUBMIT(ENODEV, c.exec.flags |= I915_EXEC_SECURE),

@@ -60,7 +60,7 @@ struct Bench : Scene, sim::Machine, sim::AddressSpace {
   Progress start() {
     finish(memory);
     if (corrupt) corrupt(*this);
-    return streamer.emplace(*this, *this, context, kBase).run();
+    return streamer.emplace(*this, engine, *this, context, kBase).run();
   }
 
   std::unique_ptr<void, decltype(&std::free)> storage{std::calloc(kSceneBytes + 64, 1), std::free};
@@ -69,6 +69,7 @@ struct Bench : Scene, sim::Machine, sim::AddressSpace {
   void (*corrupt)(Bench&) = nullptr;
   std::vector<sim::Outcome> script;
   uint64_t now = 1'000'000'000;
+  sim::Engine engine{sim::EngineClass::Render, 20'000, 7500};
   sim::ContextState context;
   std::optional<sim::Streamer> streamer;
   std::vector<sim::Launch> launches;

@@ -43,6 +43,32 @@ struct PipeControl {
   }
 };
 
+// From Xe2: a lighter way to order walkers.
+struct ResourceBarrier {
+  static constexpr uint32_t kOpcode = 5U << 29 | 3 << 26, kDwords = 5;
+  static constexpr uint32_t kTopStage = 1, kComputeStage = 4;
+  enum class Kind : uint8_t { Immediate, Signal, Wait, Uav };
+  uint32_t waitStage, signalStage;  // the first waits for earlier work in the second
+  Kind kind;
+  bool invalidateL1, flushL1, textureInvalidate, stateInvalidate, constantInvalidate;
+
+  // Whether later walkers wait for earlier ones.
+  constexpr bool stalls() const {
+    return (signalStage & kComputeStage) && (waitStage & (kTopStage | kComputeStage));
+  }
+
+  constexpr void describe(auto&& field) {
+    field(waitStage, bits(1, 11, 0));
+    field(signalStage, bits(1, 23, 12));
+    field(kind, bits(1, 31, 30));
+    field(invalidateL1, bit(2, 21));
+    field(flushL1, bit(2, 24));
+    field(textureInvalidate, bit(2, 25));
+    field(stateInvalidate, bit(2, 26));
+    field(constantInvalidate, bit(2, 29));
+  }
+};
+
 enum class Pipeline : uint8_t { Render3d, Media, Gpgpu };
 
 struct PipelineSelect {

@@ -51,13 +51,15 @@ struct BatchBufferStart {
   }
 };
 
-// In the register commands, `relative` adds the engine's base to the offset.
+// In the register commands, `relative` adds the engine's base to the offset, and `remap` turns an
+// offset of the render engine into that of the engine which runs the command.
 struct LoadRegisterImm {
   static constexpr uint32_t kOpcode = miOpcode(0x22), kDwords = 3;  // more pairs may follow
   uint32_t offset, value;
-  bool relative;
+  bool relative, remap;
 
   constexpr void describe(auto&& field) {
+    field(remap, bit(0, 17));
     field(relative, bit(0, 19));
     field(offset, aligned(1, 22, 2));
     field(value, bits(2, 31, 0));
@@ -69,9 +71,10 @@ struct RegisterAndMemory {
   static constexpr uint32_t kOpcode = miOpcode(kMiOpcode), kDwords = 4;
   uint32_t offset;
   uint64_t address;
-  bool relative, globalGtt;
+  bool relative, globalGtt, remap;
 
   constexpr void describe(auto&& field) {
+    field(remap, bit(0, 17));
     field(relative, bit(0, 19));
     field(globalGtt, bit(0, 22));
     field(offset, aligned(1, 22, 2));
@@ -84,9 +87,11 @@ using LoadRegisterMem = RegisterAndMemory<0x29>;
 struct LoadRegisterReg {
   static constexpr uint32_t kOpcode = miOpcode(0x2a), kDwords = 3;
   uint32_t source, destination;
-  bool sourceRelative, destinationRelative;
+  bool sourceRelative, destinationRelative, sourceRemap, destinationRemap;
 
   constexpr void describe(auto&& field) {
+    field(sourceRemap, bit(0, 16));
+    field(destinationRemap, bit(0, 17));
     field(sourceRelative, bit(0, 18));
     field(destinationRelative, bit(0, 19));
     field(source, aligned(1, 22, 2));

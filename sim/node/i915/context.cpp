@@ -18,17 +18,41 @@ void setEngines(Client& client, Context& context, const drm_i915_gem_context_par
     const bool hole =
         engine.engine_class == static_cast<uint16_t>(I915_ENGINE_CLASS_INVALID) &&
         engine.engine_instance == static_cast<uint16_t>(I915_ENGINE_CLASS_INVALID_NONE);
-    require(
-        hole || (engine.engine_class == I915_ENGINE_CLASS_RENDER && engine.engine_instance == 0),
-        ENOENT, "no such engine");
-    rings.push_back(hole ? nullptr : client.gpu.createRing(context.health));
+    const auto present = client.hardware.engines();
+    const auto found = std::ranges::find(present, engine.engine_class, classNumber);
+    require(hole || (found != present.end() && engine.engine_instance == 0), ENOENT,
+            "no such engine");
+    rings.push_back(hole ? nullptr : client.createRing(context, *found));
   }
   context.rings = std::move(rings);
   context.hasEngineMap = true;
 }
 
+using UnitChoice = drm_i915_gem_context_param_sseu;
+
+UnitChoice& userUnits(const drm_i915_gem_context_param& args) {
+  require(args.size >= sizeof(UnitChoice), EINVAL, "wrong size");
+  auto& units = userValue<UnitChoice>(args.value);
+  require(units.rsvd == 0 && (units.flags & ~I915_CONTEXT_SSEU_FLAG_ENGINE_INDEX) == 0, EINVAL,
+          "unknown flags");
+  return units;
+}
+
+// Using half of the subslices changes only the speed, so the choice is checked and forgotten.
+void setUnits(const Hardware& hardware, const drm_i915_gem_context_param& args) {
+  require(hardware.device.isa == IsaFamily::Gen11, ENODEV, "only Gen11 can turn subslices off");
+  const UnitChoice& units = userUnits(args);
+  const uint64_t present = hardware.units.subsliceMask;
+  const int wanted = std::popcount(units.subslice_mask), all = std::popcount(present);
+  const uint32_t eus = hardware.device.topology.eusPerSubslice;
+  require(units.slice_mask == 1 && (units.subslice_mask & ~present) == 0 && wanted != 0 &&
+              (wanted == all || wanted == all / 2) && (wanted <= 4 || wanted % 2 == 0) &&
+              units.min_eus_per_subslice == eus && units.max_eus_per_subslice == eus,
+          EINVAL, "a context has all subslices or half of them");
+}
+
 void setParameter(Client& client, Context& context, const drm_i915_gem_context_param& args) {
-  require(args.param != I915_CONTEXT_PARAM_SSEU, ENODEV, "only Gen11 can turn subslices off");
+  if (args.param == I915_CONTEXT_PARAM_SSEU) return setUnits(client.hardware, args);
   require(args.size == 0 || args.param == I915_CONTEXT_PARAM_ENGINES, EINVAL, "wrong size");
   switch (args.param) {
     case I915_CONTEXT_PARAM_NO_ERROR_CAPTURE: context.noErrorCapture = args.value; break;
@@ -60,28 +84,32 @@ void setParameter(Client& client, Context& context, const drm_i915_gem_context_p
   }
 }
 
-void getUnits(const Device& device, drm_i915_gem_context_param& args) {
-  using Units = drm_i915_gem_context_param_sseu;
+void getUnits(const Hardware& hardware, drm_i915_gem_context_param& args) {
   if (args.size != 0) {
-    require(args.size >= sizeof(Units), EINVAL, "wrong size");
-    auto& units = userValue<Units>(args.value);
-    require(units.rsvd == 0 && (units.flags & ~I915_CONTEXT_SSEU_FLAG_ENGINE_INDEX) == 0, EINVAL,
-            "unknown flags");
-    units.slice_mask = (1U << device.topology.slices) - 1;
-    units.subslice_mask = (1U << device.topology.subslicesPerSlice) - 1;
-    units.min_eus_per_subslice = units.max_eus_per_subslice = device.topology.eusPerSubslice;
+    UnitChoice& units = userUnits(args);
+    units.slice_mask = 1;
+    units.subslice_mask = hardware.units.subsliceMask;
+    units.min_eus_per_subslice = units.max_eus_per_subslice =
+        hardware.device.topology.eusPerSubslice;
   }
-  args.size = sizeof(Units);
+  args.size = sizeof(UnitChoice);
 }
 
 }  // namespace
+
+// The limits are the defaults of Kconfig.profile.
+std::shared_ptr<Ring> Client::createRing(const Context& context, EngineClass engine) {
+  // Gen8 cannot be preempted at all, and is reset when three heartbeats have gone unanswered.
+  const bool patient = device.architecture() == 12 || device.isa == IsaFamily::Gen8;
+  return scheduler.createRing(hardware, {engine, 20'000, patient ? 7500U : 640U}, context.health);
+}
 
 Context& Client::useContext(uint32_t id) {
   Context& found = *context(id);
   found.used = true;
   if (!found.hasEngineMap && found.rings.empty()) {
     // I915_EXEC_DEFAULT and I915_EXEC_RENDER name the same engine.
-    found.rings.assign(2, gpu.createRing(found.health));
+    found.rings.assign(2, createRing(found, EngineClass::Render));
   }
   return found;
 }
@@ -113,7 +141,7 @@ void setContextParameter(Client& client, drm_i915_gem_context_param& args) {
 void getContextParameter(Client& client, drm_i915_gem_context_param& args) {
   const Context& context = client.useContext(args.ctx_id);
   switch (args.param) {
-    case I915_CONTEXT_PARAM_GTT_SIZE: args.value = kAddressSpaceBytes; break;
+    case I915_CONTEXT_PARAM_GTT_SIZE: args.value = client.addressSpaceBytes(); break;
     case I915_CONTEXT_PARAM_NO_ERROR_CAPTURE: args.value = context.noErrorCapture; break;
     case I915_CONTEXT_PARAM_BANNABLE: args.value = 1; break;
     case I915_CONTEXT_PARAM_RECOVERABLE: args.value = context.health->recoverable; break;
@@ -121,7 +149,7 @@ void getContextParameter(Client& client, drm_i915_gem_context_param& args) {
     case I915_CONTEXT_PARAM_PERSISTENCE: args.value = context.persistent; break;
     case I915_CONTEXT_PARAM_PROTECTED_CONTENT: args.value = 0; break;
     case I915_CONTEXT_PARAM_VM: args.value = client.vms.add(std::make_shared<Vm>()); break;
-    case I915_CONTEXT_PARAM_SSEU: return getUnits(client.gpu.hardware.device, args);
+    case I915_CONTEXT_PARAM_SSEU: return getUnits(client.hardware, args);
     default: throw Refusal{EINVAL, "unknown parameter"};
   }
   args.size = 0;

@@ -4,59 +4,78 @@
 namespace zeppole::sim::i915 {
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-
-template <class Value>
-void append(Bytes& bytes, const Value& value) {
-  const auto* first = reinterpret_cast<const uint8_t*>(&value);
-  bytes.insert(bytes.end(), first, first + sizeof value);
+// The room that i915 leaves for units (gt/intel_sseu.c). From Gen11 on it shows one slice.
+zeppole::Topology largestTopology(const Device& device) {
+  switch (device.isa) {
+    case IsaFamily::Gen8: return {3, 3, 8};
+    case IsaFamily::Gen9:
+      return device.features.sharedLlc ? zeppole::Topology{3, 4, 8} : zeppole::Topology{1, 3, 8};
+    case IsaFamily::Gen11: return {1, device.topology.subslices(), 8};
+    case IsaFamily::Gen12Lp: return {1, 6, 16};
+    default: return {1, 32, 16};
+  }
 }
 
-uint16_t maskBytes(uint32_t units) { return (units + 7) / 8; }
-
-void appendMask(Bytes& bytes, uint32_t units) {
-  for (uint32_t i = 0; i < units; i += 8) bytes.push_back(0xff >> (8 - std::min(units - i, 8U)));
-}
-
-Bytes describeTopology(const zeppole::Topology& topology) {
+Answer describeTopology(const Hardware& hardware) {
+  const zeppole::Topology room = largestTopology(hardware.device);
   drm_i915_query_topology_info info{};
-  info.max_slices = topology.slices;
-  info.max_subslices = topology.subslicesPerSlice;
-  info.max_eus_per_subslice = topology.eusPerSubslice;
-  info.subslice_offset = maskBytes(topology.slices);
-  info.subslice_stride = maskBytes(topology.subslicesPerSlice);
-  info.eu_offset = info.subslice_offset + topology.slices * info.subslice_stride;
-  info.eu_stride = maskBytes(topology.eusPerSubslice);
-  Bytes bytes;
-  append(bytes, info);
-  appendMask(bytes, topology.slices);
-  for (uint32_t i = 0; i < topology.slices; ++i) appendMask(bytes, topology.subslicesPerSlice);
-  for (uint32_t i = 0; i < topology.subslices(); ++i) appendMask(bytes, topology.eusPerSubslice);
-  return bytes;
+  info.max_slices = room.slices;
+  info.max_subslices = room.subslicesPerSlice;
+  info.max_eus_per_subslice = room.eusPerSubslice;
+  info.subslice_offset = 1;
+  info.subslice_stride = (room.subslicesPerSlice + 7) / 8;
+  info.eu_offset = info.subslice_offset + room.slices * info.subslice_stride;
+  info.eu_stride = room.eusPerSubslice / 8;
+  Answer answer;
+  answer.add(info, uint8_t{1});
+  answer.addMask(hardware.units.subsliceMask, info.eu_offset - info.subslice_offset);
+  for (uint32_t i = 0; i < room.subslices(); ++i) {
+    answer.addMask((1U << hardware.units.eusIn(i)) - 1, info.eu_stride);
+  }
+  return answer;
+}
+
+Answer describeEngines(const Hardware& hardware) {
+  Answer answer;
+  answer.add(drm_i915_query_engine_info{static_cast<uint32_t>(hardware.engines().size())});
+  for (const EngineClass engine : hardware.engines()) {
+    answer.add(drm_i915_engine_info{.engine = {classNumber(engine), 0},
+                                    .flags = I915_ENGINE_INFO_HAS_LOGICAL_INSTANCE});
+  }
+  return answer;
+}
+
+// Without CAP_PERFMON, all memory shows as unallocated.
+Answer describeMemory(const Card& card) {
+  Answer answer;
+  const auto addRegion = [&](uint16_t kind, uint64_t bytes, uint64_t visibleBytes) {
+    drm_i915_memory_region_info region{.region = {kind, 0}};
+    region.probed_size = region.unallocated_size = bytes;
+    region.probed_cpu_visible_size = region.unallocated_cpu_visible_size = visibleBytes;
+    answer.add(region);
+  };
+  answer.add(drm_i915_query_memory_regions{card.memoryBytes ? 2U : 1U});
+  addRegion(I915_MEMORY_CLASS_SYSTEM, systemMemoryBytes(), systemMemoryBytes());
+  if (card.memoryBytes) {
+    addRegion(I915_MEMORY_CLASS_DEVICE, card.memoryBytes, card.visibleMemoryBytes);
+  }
+  return answer;
 }
 
 // Returns the answer's length, or a negative errno.
-int answer(const Device& device, const drm_i915_query_item& item) {
-  Bytes bytes;
+int answer(const Hardware& hardware, const drm_i915_query_item& item) {
+  std::vector<uint8_t> bytes;
   switch (item.query_id) {
-    case DRM_I915_QUERY_TOPOLOGY_INFO: bytes = describeTopology(device.topology); break;
-    case DRM_I915_QUERY_ENGINE_INFO:
-      append(bytes, drm_i915_query_engine_info{.num_engines = 1});
-      append(bytes, drm_i915_engine_info{.engine = {I915_ENGINE_CLASS_RENDER, 0},
-                                         .flags = I915_ENGINE_INFO_HAS_LOGICAL_INSTANCE});
-      break;
-    case DRM_I915_QUERY_MEMORY_REGIONS: {
-      drm_i915_memory_region_info region{.region = {I915_MEMORY_CLASS_SYSTEM, 0}};
-      region.probed_size = region.unallocated_size = region.probed_cpu_visible_size =
-          region.unallocated_cpu_visible_size = systemMemoryBytes();
-      append(bytes, drm_i915_query_memory_regions{.num_regions = 1});
-      append(bytes, region);
-      break;
-    }
-    case DRM_I915_QUERY_HWCONFIG_BLOB:
-    case DRM_I915_QUERY_GEOMETRY_SUBSLICES: return -ENODEV;
+    case DRM_I915_QUERY_GEOMETRY_SUBSLICES:
+      if (hardware.device.isa < IsaFamily::XeHpg) return -ENODEV;
+      [[fallthrough]];
+    case DRM_I915_QUERY_TOPOLOGY_INFO: bytes = describeTopology(hardware).bytes; break;
+    case DRM_I915_QUERY_ENGINE_INFO: bytes = describeEngines(hardware).bytes; break;
+    case DRM_I915_QUERY_MEMORY_REGIONS: bytes = describeMemory(hardware.card).bytes; break;
+    case DRM_I915_QUERY_HWCONFIG_BLOB: bytes = hardware.configuration().bytes; break;
     default: return -EINVAL;
   }
+  if (bytes.empty()) return -ENODEV;
   const int length = bytes.size();
   if (item.flags != 0 || (item.length != 0 && item.length < length)) return -EINVAL;
   if (item.length == 0) return length;
@@ -64,29 +83,33 @@ int answer(const Device& device, const drm_i915_query_item& item) {
   const auto into = userArray<uint8_t>(item.data_ptr, length);
   // The two lists start with a count and three reserved dwords, which must come in as zeros.
   const size_t checkedFrom = item.query_id == DRM_I915_QUERY_ENGINE_INFO ? 0 : 4;
-  if (item.query_id != DRM_I915_QUERY_TOPOLOGY_INFO &&
-      std::any_of(&into[checkedFrom], &into[16], std::identity())) {
-    return -EINVAL;
-  }
+  const bool isList = checkedFrom == 0 || item.query_id == DRM_I915_QUERY_MEMORY_REGIONS;
+  if (isList && std::any_of(&into[checkedFrom], &into[16], std::identity())) return -EINVAL;
   std::ranges::copy(bytes, into.begin());
   return length;
 }
 
-int parameter(const Hardware& hardware, int name) {
+int parameter(const Client& client, int name) {
+  const Hardware& hardware = client.hardware;
   const Device& device = hardware.device;
   switch (name) {
-    case I915_PARAM_CHIPSET_ID: return hardware.session.pciId;
-    case I915_PARAM_REVISION: return kPciRevision;
+    case I915_PARAM_CHIPSET_ID: return hardware.card.pciId;
+    case I915_PARAM_REVISION: return hardware.card.revision;
     case I915_PARAM_HAS_LLC: return device.features.sharedLlc;
-    case I915_PARAM_SUBSLICE_TOTAL: return device.topology.subslices();
-    case I915_PARAM_EU_TOTAL: return device.topology.eus();
-    case I915_PARAM_SLICE_MASK: return (1 << device.topology.slices) - 1;
-    case I915_PARAM_SUBSLICE_MASK: return (1 << device.topology.subslicesPerSlice) - 1;
+    case I915_PARAM_SUBSLICE_TOTAL: return std::popcount(hardware.units.subsliceMask);
+    case I915_PARAM_EU_TOTAL: return hardware.units.eus();
+    case I915_PARAM_SLICE_MASK:
+    case I915_PARAM_SUBSLICE_MASK:
+      require(device.isa < IsaFamily::XeHpg, EINVAL, "the topology query replaces it");
+      return name == I915_PARAM_SLICE_MASK ? 1 : static_cast<int>(hardware.units.subsliceMask);
+    case I915_PARAM_NUM_FENCES_AVAIL: return client.hasAperture() ? 32 : 0;
     case I915_PARAM_CS_TIMESTAMP_FREQUENCY: return device.timestampHz;
     case I915_PARAM_HAS_SCHEDULER:
       return I915_SCHEDULER_CAP_ENABLED | I915_SCHEDULER_CAP_PRIORITY |
-             I915_SCHEDULER_CAP_PREEMPTION;
-    case I915_PARAM_HAS_CONTEXT_ISOLATION: return 1 << I915_ENGINE_CLASS_RENDER;
+             (device.isa == IsaFamily::Gen8 ? 0 : I915_SCHEDULER_CAP_PREEMPTION);
+    case I915_PARAM_HAS_CONTEXT_ISOLATION:
+      return 1 << I915_ENGINE_CLASS_RENDER | device.features.computeEngine
+                                                 << I915_ENGINE_CLASS_COMPUTE;
     case I915_PARAM_MMAP_GTT_VERSION: return 4;  // has GEM_MMAP_OFFSET
     case I915_PARAM_HAS_ALIASING_PPGTT:          // a full address space for each context
     case I915_PARAM_HAS_GPU_RESET: return 2;     // resets single engines
@@ -99,6 +122,8 @@ int parameter(const Hardware& hardware, int name) {
     case I915_PARAM_HAS_EXEC_SOFTPIN:
     case I915_PARAM_HAS_EXEC_ASYNC:
     case I915_PARAM_HAS_EXEC_CAPTURE:
+    case I915_PARAM_HAS_EXEC_FENCE:
+    case I915_PARAM_HAS_RELAXED_FENCING:
     case I915_PARAM_HAS_EXEC_BATCH_FIRST:
     case I915_PARAM_HAS_EXEC_FENCE_ARRAY:
     case I915_PARAM_HAS_EXEC_TIMELINE_FENCES:
@@ -111,7 +136,6 @@ int parameter(const Hardware& hardware, int name) {
     case I915_PARAM_MIN_EU_IN_POOL:
     case I915_PARAM_HAS_SECURE_BATCHES:
     case I915_PARAM_CMD_PARSER_VERSION:
-    case I915_PARAM_HAS_EXEC_FENCE:
     case I915_PARAM_HAS_EXEC_SUBMIT_FENCE: return 0;
     default: throw Refusal{EINVAL, "unknown parameter"};
   }
@@ -119,28 +143,22 @@ int parameter(const Hardware& hardware, int name) {
 
 }  // namespace
 
-uint64_t systemMemoryBytes() {
-  static const uint64_t bytes = sysconf(_SC_PHYS_PAGES) * kPageBytes;
-  return bytes;
-}
-
 void getParameter(Client& client, drm_i915_getparam& args) {
-  userValue<int>(reinterpret_cast<uint64_t>(args.value)) =
-      parameter(client.gpu.hardware, args.param);
+  userValue<int>(reinterpret_cast<uint64_t>(args.value)) = parameter(client, args.param);
 }
 
 void query(Client& client, drm_i915_query& args) {
   require(args.flags == 0, EINVAL, "unknown flags");
   for (auto& item : userArray<drm_i915_query_item>(args.items_ptr, args.num_items)) {
     require(item.query_id != 0, EINVAL, "query 0 is reserved");
-    item.length = answer(client.gpu.hardware.device, item);
+    item.length = answer(client.hardware, item);
   }
 }
 
 void readRegister(Client& client, drm_i915_reg_read& args) {
   require((args.offset & ~I915_REG_READ_8B_WA) == cmd::kTimestampRegister, EINVAL,
           "only the timestamp may be read");
-  args.val = client.gpu.hardware.timestamp();
+  args.val = client.hardware.timestamp();
 }
 
 void getAperture(Client& /*client*/, drm_i915_gem_get_aperture& args) {
@@ -153,10 +171,11 @@ std::span<const Ioctl> Client::driverIoctls() const {
       ZEPPOLE_IOCTL(I915_GEM_WAIT, waitForObject),
       ZEPPOLE_IOCTL(I915_GEM_BUSY, isBusy),
       ZEPPOLE_IOCTL(I915_GET_RESET_STATS, getResetStats),
-      ZEPPOLE_IOCTL(I915_GEM_CREATE, createObject),
+      ZEPPOLE_IOCTL(I915_GEM_CREATE, i915::createObject),
       ZEPPOLE_IOCTL(I915_GEM_CREATE_EXT, createObjectExtended),
       ZEPPOLE_IOCTL(I915_GEM_USERPTR, wrapUserMemory),
       ZEPPOLE_IOCTL(I915_GEM_MMAP_OFFSET, getMapOffset),
+      ZEPPOLE_IOCTL(I915_GEM_MMAP, mapDirectly),
       ZEPPOLE_IOCTL(I915_GEM_SET_DOMAIN, setDomain),
       ZEPPOLE_IOCTL(I915_GEM_SET_CACHING, setCaching),
       ZEPPOLE_IOCTL(I915_GEM_GET_CACHING, getCaching),

@@ -1,12 +1,12 @@
 // GEM_EXECBUFFER2, after gem/i915_gem_execbuffer.c. Every object must be soft-pinned: Tiger Lake is
 // the last GPU that takes relocations, and no compute driver uses them there.
 #include "sim/node/i915/i915.h"
+#include "sim/node/sharing.h"
 
 namespace zeppole::sim::i915 {
 namespace {
 
-constexpr uint64_t kSyncFileFlags =
-    I915_EXEC_FENCE_IN | I915_EXEC_FENCE_OUT | I915_EXEC_FENCE_SUBMIT;
+constexpr uint64_t kAddressMask = (1ULL << 48) - 1;
 constexpr uint64_t kIllegalFlags = static_cast<uint64_t>(__I915_EXEC_UNKNOWN_FLAGS) |
                                    I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER |
                                    I915_EXEC_GEN7_SOL_RESET | I915_EXEC_BSD_MASK;
@@ -16,7 +16,7 @@ uint64_t canonical(uint64_t address) { return static_cast<int64_t>(address << 16
 void checkArguments(const drm_i915_gem_execbuffer2& args) {
   require(args.buffer_count != 0, EINVAL, "no objects");
   require((args.flags & kIllegalFlags) == 0, EINVAL, "unknown flags");
-  require((args.flags & kSyncFileFlags) == 0, EINVAL, "sync files are not simulated");
+  require(!(args.flags & I915_EXEC_FENCE_SUBMIT), EINVAL, "submit fences are not simulated");
   require((args.flags & (I915_EXEC_FENCE_ARRAY | I915_EXEC_USE_EXTENSIONS)) ||
               (args.num_cliprects == 0 && args.cliprects_ptr == 0),
           EINVAL, "clip rectangles");
@@ -27,7 +27,8 @@ void checkArguments(const drm_i915_gem_execbuffer2& args) {
 }
 
 // Returns the object's 48-bit address.
-uint64_t checkEntry(const drm_i915_gem_exec_object2& entry, const Object& object) {
+uint64_t checkEntry(const Client& client, const drm_i915_gem_exec_object2& entry,
+                    const Object& object) {
   require(entry.relocation_count == 0 && (entry.flags & EXEC_OBJECT_PINNED), EINVAL,
           "only soft-pinned objects without relocations are simulated");
   require((entry.flags & (__EXEC_OBJECT_UNKNOWN_FLAGS | EXEC_OBJECT_NEEDS_GTT)) == 0, EINVAL,
@@ -39,10 +40,13 @@ uint64_t checkEntry(const drm_i915_gem_exec_object2& entry, const Object& object
           "the address breaks the object's alignment");
   require(!(entry.flags & EXEC_OBJECT_PAD_TO_SIZE) || entry.pad_to_size % kPageBytes == 0, EINVAL,
           "the padded size is not whole pages");
-  const uint64_t address = entry.offset % kAddressSpaceBytes;
+  const uint64_t address = entry.offset & kAddressMask;
   const bool wide = entry.flags & EXEC_OBJECT_SUPPORTS_48B_ADDRESS;
-  require(address + object.size <= (wide ? kAddressSpaceBytes : (1ULL << 32) - kPageBytes), EINVAL,
+  require(address + object.size <= (wide ? client.addressSpaceBytes() : (1ULL << 32) - kPageBytes),
+          EINVAL,
           "the object ends beyond the address space, or beyond 4 GiB without the 48-bit flag");
+  require(!client.isInDeviceMemory(object) || address % client.hardware.devicePageBytes() == 0,
+          EINVAL, "the address is not aligned to a page of device memory");
   return address;
 }
 
@@ -52,7 +56,7 @@ uint64_t batchAddress(const Client& client, const drm_i915_gem_execbuffer2& args
   require(!(entry.flags & EXEC_OBJECT_WRITE), EINVAL, "the batch is marked as written");
   require(args.batch_start_offset < size && args.batch_len <= size - args.batch_start_offset,
           EINVAL, "the batch lies beyond its object");
-  return entry.offset % kAddressSpaceBytes + args.batch_start_offset;
+  return (entry.offset & kAddressMask) + args.batch_start_offset;
 }
 
 // The sync objects that a submission waits for and signals.
@@ -76,6 +80,9 @@ struct Syncs {
 
 Syncs findSyncs(const Client& client, const drm_i915_gem_execbuffer2& args) {
   Syncs syncs;
+  if (args.flags & I915_EXEC_FENCE_IN) {
+    syncs.after = syncFileFences(client.process, static_cast<int>(args.rsvd2));
+  }
   const bool array = args.flags & I915_EXEC_FENCE_ARRAY;
   if (args.flags & I915_EXEC_USE_EXTENSIONS) {
     require(!array && args.num_cliprects == 0, EINVAL, "extensions together with a fence array");
@@ -105,22 +112,31 @@ std::shared_ptr<Ring> selectRing(Client& client, const drm_i915_gem_execbuffer2&
 }  // namespace
 
 void execute(Client& client, drm_i915_gem_execbuffer2& args) {
-  Gpu& gpu = client.gpu;
+  Scheduler& scheduler = client.scheduler;
   checkArguments(args);
   const auto entries = userArray<drm_i915_gem_exec_object2>(args.buffers_ptr, args.buffer_count);
   auto ring = selectRing(client, args);
-  gpu.throttle(*ring);  // the last step that lets other threads in
+  scheduler.throttle(*ring);  // the last step that lets other threads in
   require(!ring->health->banned, EIO, "the context was banned after a hang");
   Syncs syncs = findSyncs(client, args);
 
-  Bindings bindings;
-  bindings.reserve(entries.size());
+  auto bindings = std::make_shared<Bindings>();
+  bindings->reserve(entries.size());
+  uint64_t deviceBytes = 0;
   for (const auto& entry : entries) {
     const auto& object = client.objects.get(entry.handle);
-    bindings.add(checkEntry(entry, *object), object);
+    bindings->add(checkEntry(client, entry, *object), object);
+    require(!(entry.flags & EXEC_OBJECT_CAPTURE) || client.hasOldInterfaces() ||
+                !ring->health->recoverable,
+            EINVAL, "error capture needs a context that is not recoverable");
+    if (!object->placement.system) deviceBytes += object->size;
+    client.hardware.check(object->snooped || !object->cpuCached || object->usesDomains,
+                          rule::kUnsnoopedMemory, "GEM_EXECBUFFER2",
+                          "an object is mapped write-back, but the GPU does not see the CPU's "
+                          "caches for it; each access needs a clflush");
     // The kernel pins user pages once, and hears of it if they go. We must look again each time,
     // but only if a kernel could touch them.
-    if (object->isUserMemory && (!object->submitted || gpu.hardware.runsKernels)) {
+    if (object->isUserMemory && (!object->submitted || client.hardware.runsKernels)) {
       object->checkUserPages();
     }
     if (!(entry.flags & EXEC_OBJECT_ASYNC)) {
@@ -129,23 +145,27 @@ void execute(Client& client, drm_i915_gem_execbuffer2& args) {
   }
   const bool batchFirst = args.flags & I915_EXEC_BATCH_FIRST;
   const uint64_t start = batchAddress(client, args, batchFirst ? entries.front() : entries.back());
-  require(bindings.seal(), ENOSPC, "two objects overlap");
+  require(bindings->seal(), ENOSPC, "two objects overlap");
+  require(deviceBytes <= client.hardware.card.memoryBytes || !client.device.features.localMemory,
+          ENXIO, "the objects do not fit into device memory");
 
   const Fence fence =
-      gpu.submit(std::move(ring), std::move(bindings), start, std::move(syncs.after));
+      scheduler.submit(std::move(ring), {std::move(bindings), start, std::move(syncs.after)});
   for (const auto& entry : entries) {
     Object& object = *client.objects.get(entry.handle);
     object.submitted = true;
-    if (gpu.isSignalled(fence)) continue;
+    if (scheduler.isSignalled(fence)) continue;
     object.users.add(fence);
     if (entry.flags & EXEC_OBJECT_WRITE) object.writer.add(fence);
   }
   for (const auto& [object, point] : syncs.signalled) {
-    FenceSet fences;
-    fences.add(fence);
-    object->set(gpu, point, std::move(fences));
+    object->set(scheduler, point, FenceSet(fence));
   }
-  if (!syncs.signalled.empty()) gpu.wakeWaiters();
+  if (!syncs.signalled.empty()) scheduler.wakeWaiters();
+  if (args.flags & I915_EXEC_FENCE_OUT) {
+    const uint64_t descriptor = makeSyncFile(client.process, FenceSet(fence));
+    args.rsvd2 = descriptor << 32 | static_cast<uint32_t>(args.rsvd2);
+  }
 }
 
 }  // namespace zeppole::sim::i915

@@ -7,8 +7,6 @@
 
 namespace zeppole::sim::i915 {
 
-constexpr uint64_t kAddressSpaceBytes = 1ULL << 48;
-
 // Every submission brings its own bindings, so an address space has nothing to remember.
 struct Vm {};
 
@@ -33,13 +31,23 @@ class Client final : public File {
     return id == 0 ? defaultContext_ : contexts.get(id);
   }
   Context& useContext(uint32_t id);
+  std::shared_ptr<Ring> createRing(const Context& context, EngineClass engine);
 
-  HandleTable<Context> contexts{"no such context"};
-  HandleTable<Vm> vms{"no such address space"};
+  uint64_t addressSpaceBytes() const { return 1ULL << device.addressBits; }
+  // From DG1 and Rocket Lake on, i915 drops the interfaces that nothing new needs.
+  bool hasOldInterfaces() const { return device.ipVersion >> 14 <= 12 << 8; }
+  bool hasAperture() const { return !device.features.localMemory && !device.features.patIndex; }
+
+  HandleTable<Context> contexts{hardware.session, "no such context"};
+  HandleTable<Vm> vms{hardware.session, "no such address space"};
 
  private:
   std::shared_ptr<Context> defaultContext_ = std::make_shared<Context>(Context{.used = true});
 };
+
+constexpr uint16_t classNumber(EngineClass engine) {
+  return engine == EngineClass::Compute ? I915_ENGINE_CLASS_COMPUTE : I915_ENGINE_CLASS_RENDER;
+}
 
 // Visits a chain of extensions, with each one's name and address.
 void forEachExtension(uint64_t first, auto visit) {
@@ -53,8 +61,6 @@ void forEachExtension(uint64_t first, auto visit) {
   }
 }
 
-uint64_t systemMemoryBytes();
-
 void getParameter(Client& client, drm_i915_getparam& args);
 void query(Client& client, drm_i915_query& args);
 void readRegister(Client& client, drm_i915_reg_read& args);
@@ -64,6 +70,7 @@ void createObject(Client& client, drm_i915_gem_create& args);
 void createObjectExtended(Client& client, drm_i915_gem_create_ext& args);
 void wrapUserMemory(Client& client, drm_i915_gem_userptr& args);
 void getMapOffset(Client& client, drm_i915_gem_mmap_offset& args);
+void mapDirectly(Client& client, drm_i915_gem_mmap& args);
 void setDomain(Client& client, drm_i915_gem_set_domain& args);
 void setCaching(Client& client, drm_i915_gem_caching& args);
 void getCaching(Client& client, drm_i915_gem_caching& args);

@@ -1,6 +1,7 @@
 // Follows the descriptors of the node, and passes the calls on them to the simulator.
 #include <fcntl.h>
 #include <linux/ioctl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <climits>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 
 #include "sim/node/entry.h"
 #include "sim/node/preload/preload.h"
@@ -19,7 +21,12 @@ using namespace zeppole::sim;
 
 constexpr unsigned kMaxDescriptors = 1
                                      << 20;  // the kernel's default limit; untouched pages are free
-constexpr unsigned kDrmIoctlType = 'd';
+
+// DRM, dma-buf and sync files.
+bool isOurIoctl(unsigned long request) {
+  const unsigned type = _IOC_TYPE(request);
+  return type == 'd' || type == 'b' || type == '>';
+}
 
 // The process that attached each descriptor, or 0. A child's copies are plain files: the simulator
 // and its thread stay with the parent.
@@ -35,6 +42,10 @@ bool isNode(int descriptor) {
 
 // A child of vfork() shares our memory but not our descriptors, and runs no fork handler.
 bool isOurNode(int descriptor) { return isNode(descriptor) && getpid() == self; }
+
+void adopt(int descriptor) {
+  if (static_cast<unsigned>(descriptor) < kMaxDescriptors) owners[descriptor] = self.load();
+}
 
 void detach(int descriptor) {
   if (!isOurNode(descriptor)) return;
@@ -70,17 +81,17 @@ ZEPPOLE_INTERPOSE(int, close, int descriptor) {
   return next_close(descriptor);
 }
 
-int zeppole::sim::attachNode(int descriptor, const char* root) {
+int zeppole::sim::attachNode(int descriptor, unsigned card, const char* root) {
   if (!node) node = loadNode(root);
   if (self.exchange(getpid()) == 0) pthread_atfork(nullptr, nullptr, [] { self = getpid(); });
   const bool fits = static_cast<unsigned>(descriptor) < kMaxDescriptors;
-  const int error = !fits ? EMFILE : node ? node.load()->open(descriptor) : ENODEV;
+  const int error = !fits ? EMFILE : node ? node.load()->open(descriptor, card, adopt) : ENODEV;
   if (error != 0) {
     next_close(descriptor);
     errno = error;
     return -1;
   }
-  owners[descriptor] = self.load();
+  adopt(descriptor);
   return descriptor;
 }
 
@@ -106,7 +117,7 @@ ZEPPOLE_INTERPOSE(int, ioctl, int descriptor, unsigned long request, ...) {
   va_start(arguments, request);
   void* argument = lastArgument(arguments);
   va_end(arguments);
-  if (_IOC_TYPE(request) != kDrmIoctlType || !isNode(descriptor)) {
+  if (!isOurIoctl(request) || !isNode(descriptor)) {
     return next_ioctl(descriptor, request, argument);
   }
   const int error = node.load()->ioctl(descriptor, request, argument);
@@ -132,3 +143,26 @@ ZEPPOLE_INTERPOSE(void*, mmap, void* address, size_t size, int protection, int f
   return place;
 }
 ZEPPOLE_ALIAS(mmap64, mmap);
+
+// A dma-buf is ready when its fences are, so one that follows them is polled in its place.
+ZEPPOLE_INTERPOSE(int, poll, pollfd* list, nfds_t count, int timeout) {
+  nfds_t first = 0;
+  while (first < count && !isNode(list[first].fd)) ++first;
+  if (first == count) return next_poll(list, count, timeout);
+  auto* stand = static_cast<pollfd*>(std::calloc(count, sizeof(pollfd)));
+  if (!stand) return -1;
+  for (nfds_t i = 0; i < count; ++i) {
+    const int other = isNode(list[i].fd) ? node.load()->pollable(list[i].fd, list[i].events) : -1;
+    stand[i] = other < 0 ? list[i] : pollfd{other, POLLIN};
+  }
+  const int result = next_poll(stand, count, timeout), error = errno;
+  for (nfds_t i = 0; i < count; ++i) {
+    list[i].revents = stand[i].revents;
+    if (stand[i].fd == list[i].fd) continue;
+    if (stand[i].revents) list[i].revents = static_cast<short>(list[i].events & (POLLIN | POLLOUT));
+    next_close(stand[i].fd);
+  }
+  std::free(stand);
+  errno = error;
+  return result;
+}

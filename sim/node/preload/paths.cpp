@@ -23,6 +23,9 @@ constexpr const char* kPrefixes[] = {
     "/sys/class/drm",
     "/sys/bus/pci/devices/0000:00:02.0",
     "/sys/devices/pci0000:00/0000:00:02.0",
+    // Where cards are: a bus that real machines leave unused.
+    "/sys/bus/pci/devices/0000:e0:",
+    "/sys/devices/pci0000:e0",
 };
 
 class Path {
@@ -99,7 +102,8 @@ static int finishOpen(int descriptor, const Path& path) {
   struct stat status;
   const bool isNode = descriptor >= 0 && path.root && our_fstat(descriptor, &status) == 0 &&
                       S_ISCHR(status.st_mode);
-  return isNode ? attachNode(descriptor, path.root) : descriptor;
+  return isNode ? attachNode(descriptor, minor(status.st_rdev) - kRenderMinor, path.root)
+                : descriptor;
 }
 
 ZEPPOLE_INTERPOSE(int, open, const char* name, int flags, ...) {

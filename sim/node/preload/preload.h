@@ -35,6 +35,6 @@ class Next {
 };
 
 // Hands a descriptor of the node's file to the simulator. Returns it, or -1 with errno set.
-int attachNode(int descriptor, const char* root);
+int attachNode(int descriptor, unsigned card, const char* root);
 
 }  // namespace zeppole::sim

@@ -1,9 +1,10 @@
-// Schedules submissions onto the render engine, which runs on a thread of its own. Nothing here
-// depends on the kernel driver's interface.
+// Schedules submissions onto the engines, for which one thread stands. Nothing here depends on the
+// kernel driver's interface.
 #pragma once
 
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <list>
 #include <mutex>
 
@@ -21,27 +22,49 @@ struct Health {
 
 // A queue of submissions with its own hardware state.
 struct Ring {
+  Fence last() const { return {id, submitted}; }
+
   uint32_t id;
+  Hardware& hardware;
+  Engine engine;
   std::shared_ptr<Health> health;
   uint64_t submitted = 0;
+  bool running = false;  // the engine's thread is inside one of its batches
   ContextState state;
+};
+
+struct Work {
+  std::shared_ptr<const AddressSpace> memory;  // null if there is no batch to run
+  uint64_t start = 0;
+  FenceSet after;
+  std::function<void()> finish;  // called before the fence signals, unless the work is lost
 };
 
 using Clock = std::chrono::steady_clock;  // CLOCK_MONOTONIC, as in the kernel's timeouts
 using Deadline = std::optional<Clock::time_point>;
 
-// Every member needs `mutex` held. Those that wait release it meanwhile.
-class Gpu {
- public:
-  explicit Gpu(Session& session) : hardware(session) {}
+// A timeout that is negative, or too long to count, never ends.
+Deadline deadlineAfter(Clock::time_point now, int64_t nanoseconds);
 
-  std::shared_ptr<Ring> createRing(std::shared_ptr<Health> health);
+// Every member needs `mutex` held. Those that wait release it meanwhile.
+class Scheduler {
+ public:
+  explicit Scheduler(Session& session) : session_(session) {}
+
+  std::shared_ptr<Ring> createRing(Hardware& hardware, Engine engine,
+                                   std::shared_ptr<Health> health);
+  uint64_t backlog(const Ring& ring) const { return ring.submitted - completed_[ring.id]; }
   // Waits while the ring is full, as the kernel does.
   void throttle(const Ring& ring);
-  Fence submit(std::shared_ptr<Ring> ring, Bindings bindings, uint64_t start, FenceSet after);
+  Fence submit(std::shared_ptr<Ring> ring, Work work);
+  // Keeps memory that has been unbound until no batch can be using it.
+  void outlast(std::shared_ptr<Object> object);
 
   bool isSignalled(Fence fence) const { return completed_[fence.ring] >= fence.number; }
   bool isSignalled(const FenceSet& fences) const;
+  bool hasFailed(const FenceSet& fences) const;
+  // A new descriptor that turns readable when the fences signal; -1 with errno set on failure.
+  int watch(const FenceSet& fences);
 
   // Returns false if the deadline passes first.
   bool waitUntil(Deadline deadline, const auto& condition) {
@@ -57,28 +80,32 @@ class Gpu {
   void wakeWaiters() { changed_.notify_all(); }
 
   std::mutex mutex;
-  Hardware hardware;
 
  private:
   struct Job {
-    Job(Hardware& hardware, std::shared_ptr<Ring> on, Bindings listed, uint64_t start,
-        FenceSet dependencies);
+    Job(std::shared_ptr<Ring> on, Work given);
 
     std::shared_ptr<Ring> ring;
-    Bindings bindings;
-    FenceSet after;
+    Work work;
     Fence fence;
-    Streamer streamer;
+    bool hangs = false;  // an injected fault
+    std::optional<Streamer> streamer;
   };
 
-  bool retire(Job& job, Progress progress);
+  bool isReady(const Job& job) const;
+  Progress advance(Job& job, bool unlock);
+  void retire(Job& job, bool lost);
   void startEngine();
   [[noreturn]] void runEngine();
 
+  Session& session_;
   std::list<Job> jobs_;
   std::vector<uint64_t> completed_;  // for each ring
+  std::set<std::pair<uint32_t, uint64_t>> failed_;
+  std::list<std::pair<FenceSet, int>> watches_;
+  std::vector<std::shared_ptr<Object>> unbound_;
   std::condition_variable changed_, submitted_;
-  bool engineStarted_ = false;
+  bool engineStarted_ = false, engineBusy_ = false;
 };
 
 }  // namespace zeppole::sim
