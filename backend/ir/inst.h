@@ -91,12 +91,16 @@ struct Access {
   constexpr unsigned addressOperands() const { return space == Space::Flat ? 2 : 1; }
 };
 
+// The lanes in which a comparison replaces what its flag holds.
+enum class Chain : uint8_t { None, IfSet, IfClear };
+
 inline constexpr unsigned kMaxSources = 10;
 inline constexpr int8_t kNoFlag = -1;
 
 struct Inst {
   Op op = Op::Mov;
   Condition condition = Condition::None;
+  Chain chain = Chain::None;
   isa::MathFunction math = isa::MathFunction::None;
   bool saturate : 1 = false;
   bool contractible : 1 = false;  // a float product or sum that may fuse with the other

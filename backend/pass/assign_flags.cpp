@@ -1,7 +1,6 @@
 // Flag registers are a cache of truth values, which otherwise live in ordinary registers. The
 // instruction that computes one also sets a flag; if that is lost before its use, a Test brings it
 // back; and if the flag serves every use, the ordinary register is not written at all.
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -124,8 +123,12 @@ class FlagAssigner {
   }
 
   int8_t take(const Flag& content) {
-    Flag* victim =
-        std::ranges::max_element(flags_.data(), flags_.data() + count_, {}, &Flag::nextUse);
+    Flag* victim = flags_.data();
+    for (Flag& flag : std::span(flags_).first(count_)) {
+      // What is never read goes to the last free flag, out of the way of chains in the first.
+      if (flag.nextUse > victim->nextUse || (flag.nextUse == kNever && content.nextUse == kNever))
+        victim = &flag;
+    }
     *victim = content;
     return static_cast<int8_t>(victim - flags_.data());
   }

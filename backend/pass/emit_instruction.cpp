@@ -193,6 +193,8 @@ void Emitter::arithmetic(const ir::Inst& inst) {
     if (inst.flag == ir::kNoFlag) return;
     out.flag = flagIndex(inst.flag);
     if (inst.op != Op::Compare) out.condition = isa::Condition::Ne;
+    if (inst.chain != ir::Chain::None)
+      predicate(out, {inst.flag, inst.chain == ir::Chain::IfClear});
   });
 }
 

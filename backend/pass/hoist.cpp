@@ -44,7 +44,8 @@ class Hoister {
   // The result stays live through the loop; a source that only this reads no longer does.
   int costOf(const Inst& inst) const {
     return 1 - static_cast<int>(std::ranges::count_if(inst.sources(), [&](const Operand& source) {
-             return source.isValue() && kernel_.isScalar(source) == uniform_ && uses_[source.id] == 1;
+             return source.isValue() && kernel_.isScalar(source) == uniform_ &&
+                    uses_[source.id] == 1;
            }));
   }
 
@@ -52,7 +53,8 @@ class Hoister {
     const bool movable = info(inst.op).isPure() || inst.op == Op::Broadcast;
     if (!movable || inst.uniform != uniform_ || inst.op == Op::Compare) return false;
     for (Operand& source : inst.sources()) {
-      if (source.isValue() && !replacement_[source.id].isNone()) source.id = replacement_[source.id].id;
+      if (source.isValue() && !replacement_[source.id].isNone())
+        source.id = replacement_[source.id].id;
     }
     const int cost = costOf(inst);
     LoopId target = 0;
@@ -79,7 +81,8 @@ class Hoister {
   // The members of a payload must stay different values.
   bool shareWithTwin(const Inst& inst, BlockId before) {
     const Inst* twin = table_.cellFor(inst);
-    if (twin == nullptr || !uniform_ || kernel_.values[twin->result.id].block != before) return false;
+    if (twin == nullptr || !uniform_ || kernel_.values[twin->result.id].block != before)
+      return false;
     replacement_[inst.result.id] = twin->result;
     uses_[twin->result.id] += uses_[inst.result.id];
     return true;

@@ -22,8 +22,8 @@ int sizeOf(const Inst& access) {
 
 bool isCandidate(const Inst& inst) {
   const Access& access = inst.access;
-  return (inst.op == Op::Load || (inst.op == Op::Store && access.bytes == 0)) && !access.isVolatile &&
-         (access.space == Space::Surface || access.space == Space::Local);
+  return (inst.op == Op::Load || (inst.op == Op::Store && access.bytes == 0)) &&
+         !access.isVolatile && (access.space == Space::Surface || access.space == Space::Local);
 }
 
 bool areAlike(const Inst& a, const Inst& b) {
@@ -38,7 +38,8 @@ bool fitsOneMessage(const Inst& access, int size) {
 
 class Merger {
  public:
-  explicit Merger(Kernel& kernel) : kernel_(kernel), builder_(kernel), replacement_(kernel.values.size()) {}
+  explicit Merger(Kernel& kernel)
+      : kernel_(kernel), builder_(kernel), replacement_(kernel.values.size()) {}
 
   void run() {
     for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
@@ -72,7 +73,8 @@ class Merger {
           return inst->access.offset - int64_t{earlier.access.offset} < sizeOf(earlier) &&
                  earlier.access.offset - int64_t{inst->access.offset} < sizeOf(*inst);
         };
-        if (leader.op == Op::Store && (overlaps(first) || std::ranges::any_of(partners, overlaps))) break;
+        if (leader.op == Op::Store && (overlaps(first) || std::ranges::any_of(partners, overlaps)))
+          break;
         partners.push_back(index);
       } else if (mayConflict(leader, *inst)) {
         break;
@@ -83,7 +85,8 @@ class Merger {
 
   // Offsets count from that of the first access.
   int offsetOf(size_t index, size_t first) const {
-    return static_cast<int>(static_cast<uint32_t>(pending_[index]->access.offset) - pending_[first]->access.offset);
+    return static_cast<int>(static_cast<uint32_t>(pending_[index]->access.offset) -
+                            pending_[first]->access.offset);
   }
 
   Run findRun(size_t first) const {
@@ -95,7 +98,8 @@ class Merger {
       const int end = begin <= run.end ? begin + sizeOf(*pending_[*next]) : 0;
       const int size = std::max(end, run.end) - std::min(begin, run.begin);
       // Three bytes are no message, but may become four.
-      if (begin > run.end || end < run.begin || !fitsOneMessage(*pending_[first], size == 3 ? 4 : std::max(size, 2))) {
+      if (begin > run.end || end < run.begin ||
+          !fitsOneMessage(*pending_[first], size == 3 ? 4 : std::max(size, 2))) {
         ++next;
         continue;
       }
@@ -113,7 +117,8 @@ class Merger {
     const Run run = findRun(first);
     if (run.members.size() == 1) return;
     Inst merged = *pending_[first];
-    merged.access.offset = static_cast<int32_t>(static_cast<uint32_t>(merged.access.offset) + run.begin);
+    merged.access.offset =
+        static_cast<int32_t>(static_cast<uint32_t>(merged.access.offset) + run.begin);
     const unsigned size = run.end - run.begin;
     if (merged.op == Op::Store) {
       merged.sourceCount = 1 + size / 4;

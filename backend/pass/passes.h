@@ -55,6 +55,9 @@ void scheduleForLatency(ir::Kernel& kernel, const Liveness& liveness, const Layo
 // Gives each comparison, select and branch a flag register. No flag is live between blocks.
 void assignFlags(ir::Kernel& kernel, const Layout& layout);
 
+// Builds `and` and `or` of comparisons up in their flag. `uses` is from before flags were assigned.
+void chainCompares(ir::Kernel& kernel, const std::vector<uint32_t>& uses);
+
 // How many registers, from r0 on, the payload and the uniform values need.
 unsigned countScalarRegisters(const ir::Kernel& kernel, const Layout& layout);
 

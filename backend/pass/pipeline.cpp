@@ -55,7 +55,9 @@ class Pipeline {
     }
     checkpoint("scheduling");
 
+    const std::vector<uint32_t> uses = kernel_.countUses();
     assignFlags(kernel_, layout);
+    if (optimise()) chainCompares(kernel_, uses);
     allocateScalars(kernel_, layout);
     require(layout.slots() >= kFewestSlots, "has too many arguments for its sub-group size");
     allocateLanes(kernel_, layout);

@@ -76,16 +76,21 @@ bool isCounted(const Inst& inst) {
 }
 
 // A bare sync.nop asks for all that holds a token, and gives way to the waits that this needs.
-bool isDrain(const Inst& inst) { return inst.opcode == Opcode::Sync && inst.sync == isa::SyncFunction::Nop; }
+bool isDrain(const Inst& inst) {
+  return inst.opcode == Opcode::Sync && inst.sync == isa::SyncFunction::Nop;
+}
 
 // A shared function reads its payloads in order, so a result cannot overtake an earlier read. Like
 // WARDepRequired in IGC's SWSB_G4IR.cpp, this trusts that only under the same mask.
 bool queuesBehind(const Inst& inst, const Inst* earlier) {
-  const auto isLocal = [](const Inst& send) { return (send.send.descriptor & 0xFF) == isa::kSharedLocalMemory; };
-  return earlier != nullptr && inst.isSend() && earlier->isSend() && inst.send.sfid == earlier->send.sfid &&
-         isLocal(inst) == isLocal(*earlier) && inst.predicate == isa::Predicate::None &&
-         earlier->predicate == isa::Predicate::None && inst.noMask == earlier->noMask &&
-         inst.execSize == earlier->execSize && inst.channelOffset == earlier->channelOffset;
+  const auto isLocal = [](const Inst& send) {
+    return (send.send.descriptor & 0xFF) == isa::kSharedLocalMemory;
+  };
+  return earlier != nullptr && inst.isSend() && earlier->isSend() &&
+         inst.send.sfid == earlier->send.sfid && isLocal(inst) == isLocal(*earlier) &&
+         inst.predicate == isa::Predicate::None && earlier->predicate == isa::Predicate::None &&
+         inst.noMask == earlier->noMask && inst.execSize == earlier->execSize &&
+         inst.channelOffset == earlier->channelOffset;
 }
 
 class Scoreboard {
@@ -137,7 +142,7 @@ class Scoreboard {
 
   void serialise() {
     for (size_t i = 1; i < insts_.size(); ++i) {
-      if (insts_[i].opcode == Opcode::Nop) continue;
+      if (insts_[i].opcode == Opcode::Nop || insts_[i].opcode == Opcode::Join) continue;
       steps_[i].distance = insts_[i].isBranch() ? 0 : 1;
       if (!insts_[i - 1].isOutOfOrder()) continue;
       const Tokens token = 1U << steps_[i - 1].token;

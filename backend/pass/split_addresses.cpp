@@ -30,7 +30,10 @@ bool hasOffset(const Inst& inst) {
 class Splitter {
  public:
   explicit Splitter(Kernel& kernel)
-      : kernel_(kernel), builder_(kernel), table_(kernel.values.size()), terms_(kernel.values.size()),
+      : kernel_(kernel),
+        builder_(kernel),
+        table_(kernel.values.size()),
+        terms_(kernel.values.size()),
         wanted_(kernel.values.size()) {}
 
   void run() {
@@ -76,16 +79,23 @@ class Splitter {
   }
 
   Terms whole(const Operand& operand) const {
-    return kernel_.isVarying(operand) ? Terms{.varying = operand.plain()} : Terms{.uniform = operand.plain()};
+    return kernel_.isVarying(operand) ? Terms{.varying = operand.plain()}
+                                      : Terms{.uniform = operand.plain()};
+  }
+
+  bool isAvailable(const Inst* inst) const {
+    if (inst == nullptr) return false;
+    const BlockId home = kernel_.values[inst->result.id].block;
+    return kernel_.dominates(home, builder_.block()) &&
+           kernel_.loopOf(home).contains(builder_.block());
   }
 
   // The result of the instruction, from an earlier one if possible.
   Operand compute(Inst inst) {
     if (const auto folded = fold(kernel_, inst)) return *folded;
+    if (inst.op == Op::Shl) inst.result.type = inst.source[0].type = Type::UD;
     const Inst*& twin = table_.cellFor(inst);
-    const BlockId home = twin != nullptr ? kernel_.values[twin->result.id].block : 0;
-    if (twin == nullptr || !kernel_.dominates(home, builder_.block()) ||
-        !kernel_.loopOf(home).contains(builder_.block())) {
+    if (!isAvailable(twin)) {
       inst.resultCount = 1;
       twin = builder_.append(inst);
     }
@@ -108,11 +118,17 @@ class Splitter {
     const Terms x = termsOf(a);
     if (inst.op == Op::Add) {
       const Terms y = termsOf(b);
-      if (x.isSingle() && y.isSingle() && x.varying.is(0) == y.varying.is(0)) return whole(inst.result);
+      if (x.isSingle() && y.isSingle() && x.varying.is(0) == y.varying.is(0))
+        return whole(inst.result);
       return {add(x.varying, y.varying, b.negate), add(x.uniform, y.uniform, b.negate),
               x.constant + (b.negate ? -y.constant : y.constant)};
     }
-    if (x.isSingle()) return whole(inst.result);
+    if (x.isSingle()) {
+      // It may be a term of its neighbour.
+      const Inst*& twin = table_.cellFor(inst);
+      if (!isAvailable(twin)) twin = &inst;
+      return whole(twin->result);
+    }
     const Operand factor = inst.op == Op::Shl ? immediate(1U << b.id) : b.plain();
     Terms product{multiply(x.varying, factor), multiply(x.uniform, factor)};
     if (factor.isImmediate()) {
@@ -130,7 +146,8 @@ class Splitter {
     uint32_t included = 0;
     if (!terms.varying.is(0) && !terms.uniform.is(0)) {
       if (std::exchange(block_, builder_.block()) != builder_.block()) firstConstants_.clear();
-      included = firstConstants_.try_emplace({terms.varying.id, terms.uniform.id}, terms.constant).first->second;
+      included = firstConstants_.try_emplace({terms.varying.id, terms.uniform.id}, terms.constant)
+                     .first->second;
       base = add(terms.varying, add(terms.uniform, immediate(included)));
     }
     access.source[0] = base;

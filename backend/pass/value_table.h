@@ -25,7 +25,8 @@ class ValueTable {
   static constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
   void grow() {
-    for (const ir::Inst* inst : std::exchange(cells_, std::vector<const ir::Inst*>(2 * cells_.size()))) {
+    for (const ir::Inst* inst :
+         std::exchange(cells_, std::vector<const ir::Inst*>(2 * cells_.size()))) {
       if (inst != nullptr) find(*inst) = inst;
     }
   }

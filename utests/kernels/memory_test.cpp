@@ -125,7 +125,7 @@ TEST(Memory, AtomicsCountEachLaneOnce) {
            tickets[i] = atomic_inc(totals);
            if (i & 1) atomic_sub(totals + 1, i);
            atomic_max(&largest, i);
-           int seen = totals[2], expected;
+           int seen = 0, expected;
            do seen = atomic_cmpxchg(totals + 2, expected = seen, seen + 3); while (seen != expected);
            barrier(CLK_LOCAL_MEM_FENCE);
            if (get_local_id(0) == 0) atomic_add(totals + 3, largest);

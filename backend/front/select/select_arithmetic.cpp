@@ -123,7 +123,11 @@ ir::Operand Selector::compareFloats(CmpInst::Predicate predicate, ir::Type type,
   switch (predicate) {
     case CmpInst::FCMP_FALSE: return ir::kFalse;
     case CmpInst::FCMP_ORD: return b_.bitAnd(isNumber(x), isNumber(y));
-    case CmpInst::FCMP_ONE: return b_.bitOr(holds(Condition::Lt), holds(Condition::Gt));
+    case CmpInst::FCMP_ONE:
+      if (y.is(0))
+        return b_.compare(Condition::Gt, type, b_.bitAnd(x, immediate(~ir::kSignBit)), y);
+      if (y.is(std::bit_cast<uint32_t>(INFINITY))) return holds(Condition::Lt);
+      return b_.bitOr(holds(Condition::Lt), holds(Condition::Gt));
     case CmpInst::FCMP_UNE: return holds(Condition::Ne);
     default: break;
   }

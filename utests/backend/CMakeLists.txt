@@ -1,0 +1,2 @@
+zeppole_test_program(backend_tests zeppole_pass zeppole_ir zeppole_isa zeppole_shared)
+add_test(NAME backend COMMAND backend_tests)
