@@ -9,6 +9,11 @@ if(NOT xe_header)
 endif()
 # Alone in a folder it includes libdrm's drm.h; the one beside it is for the kernel's own use.
 configure_file(${xe_header} ${PROJECT_BINARY_DIR}/drm/xe_drm.h COPYONLY)
+# libdrm's <i915_drm.h> is older than Meteor Lake. The kernel's marks its pointers for a checker.
+cmake_path(REPLACE_FILENAME xe_header i915_drm.h OUTPUT_VARIABLE i915_header)
+file(READ ${i915_header} i915_text)
+string(REPLACE " __user" "" i915_text "${i915_text}")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/drm/i915_drm.h CONTENT "@i915_text@" @ONLY)
 
 add_library(zeppole_drm_headers INTERFACE)
 target_include_directories(zeppole_drm_headers SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/drm

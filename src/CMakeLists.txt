@@ -2,7 +2,7 @@ pkg_check_modules(libdrm REQUIRED IMPORTED_TARGET libdrm)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(zeppole SHARED ${sources})
-target_link_libraries(zeppole PRIVATE zeppole_headers zeppole_shared zeppole_zebin
+target_link_libraries(zeppole PRIVATE zeppole_headers zeppole_shared zeppole_zebin zeppole_drm_headers
                                       PkgConfig::libdrm Threads::Threads)
 target_compile_definitions(
   zeppole
@@ -21,16 +21,28 @@ target_link_options(
   zeppole PRIVATE -static-libstdc++ LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
   LINKER:-Bsymbolic,-z,nodelete,--as-needed)
 
+# The principal rows of the device table that the driver serves, each with its relatives.
+set(ZEPPOLE_GPUS tgl ${ZEPPOLE_EXTRA_GPUS})
+list(REMOVE_DUPLICATES ZEPPOLE_GPUS)
+set(ZEPPOLE_GPUS ${ZEPPOLE_GPUS} PARENT_SCOPE)
+
 # The copy and fill kernels are compiled now, so that no transfer ever waits for a compiler.
+set(ZEPPOLE_HOST_COMPILER zeppolec CACHE STRING "A zeppolec that runs on the build machine")
 set(transfer_source ${PROJECT_SOURCE_DIR}/kernels/transfer.cl)
-set(transfer_zebin ${CMAKE_CURRENT_BINARY_DIR}/transfer.zebin)
-add_custom_command(
-  OUTPUT ${transfer_zebin}
-  COMMAND ${CMAKE_COMMAND} -E env ZEPPOLE_DEBUG= $<TARGET_FILE:zeppolec> --device tgl
-          --options -cl-std=CL3.0 -o ${transfer_zebin} ${transfer_source}
-  DEPENDS zeppolec ${transfer_source})
+set(transfer_prefix ${CMAKE_CURRENT_BINARY_DIR}/transfer-)
+foreach(gpu ${ZEPPOLE_GPUS})
+  add_custom_command(
+    OUTPUT ${transfer_prefix}${gpu}.zebin
+    COMMAND ${CMAKE_COMMAND} -E env ZEPPOLE_DEBUG=
+            $<IF:$<STREQUAL:${ZEPPOLE_HOST_COMPILER},zeppolec>,$<TARGET_FILE:zeppolec>,${ZEPPOLE_HOST_COMPILER}>
+            --device ${gpu} --options -cl-std=CL3.0 -o ${transfer_prefix}${gpu}.zebin ${transfer_source}
+    DEPENDS ${ZEPPOLE_HOST_COMPILER} ${transfer_source})
+  list(APPEND transfer_zebins ${transfer_prefix}${gpu}.zebin)
+  string(APPEND gpu_macros "ZEPPOLE_GPU(${gpu})")
+endforeach()
 set_source_files_properties(
-  core/transfer_kernels.cpp PROPERTIES OBJECT_DEPENDS ${transfer_zebin}
-                                       COMPILE_DEFINITIONS ZEPPOLE_TRANSFER_ZEBIN="${transfer_zebin}")
+  core/transfer_kernels.cpp
+  PROPERTIES OBJECT_DEPENDS "${transfer_zebins}"
+             COMPILE_DEFINITIONS "ZEPPOLE_TRANSFER_PREFIX=\"${transfer_prefix}\";ZEPPOLE_GPUS=${gpu_macros}")
 
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/zeppole.icd CONTENT "$<TARGET_FILE:zeppole>\n")

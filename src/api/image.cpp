@@ -105,7 +105,7 @@ core::Ref<Memory> newImage(Context& context, cl_mem_flags flags, Memory::Image i
   require(image.hostPitches.row % layout.elementSize == 0 &&
               image.hostPitches.slice % image.hostPitches.row == 0,
           CL_INVALID_IMAGE_DESCRIPTOR, "the pitches are not whole elements and rows");
-  layout.choosePitches();
+  layout.choosePitches(context.device.gpu.model);
   require(layout.slicePitch * layout.slices <= context.device.memoryBytes,
           CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image is larger than the memory");
   return Memory::image(context, flags, description.image_type, image, host);
@@ -147,7 +147,7 @@ core::Ref<Memory> imageOver(Memory& parent, cl_mem_flags flags, Memory::Image im
             "this type of image cannot use a buffer");
     layout.rowPitch = rowBytes;
   }
-  layout.choosePitches();
+  layout.choosePitches(parent.context->device.gpu.model);
   require(layout.slicePitch <= parent.size, CL_INVALID_IMAGE_SIZE, "the buffer is too small");
   image.hostPitches = parent.imageInfo ? parent.imageInfo->hostPitches
                                        : core::Pitches{layout.rowPitch, layout.slicePitch};

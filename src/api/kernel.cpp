@@ -108,7 +108,7 @@ cl_kernel_arg_type_qualifier typeQualifiers(const std::string& words) {
 std::array<size_t, 3> widen(const gpu::Size3& size) { return {size[0], size[1], size[2]}; }
 
 size_t maxGroupSize(const Kernel& kernel) {
-  const size_t limit = kernel.context().device.gpu.maxGroupSize();
+  const size_t limit = kernel.code().maxGroupSize;
   const size_t required = gpu::volume(kernel.requiredGroupSize());
   return required != 0 ? std::min(required, limit) : limit;
 }
@@ -267,7 +267,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id device,
       case CL_KERNEL_LOCAL_MEM_SIZE: return cl_ulong{kernel.localBytes()};
       case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return size_t{code.env().simdSize};
       case CL_KERNEL_PRIVATE_MEM_SIZE:
-        return cl_ulong{(code.scratchBytes + code.privateBytes) / code.env().simdSize};
+        return cl_ulong{code.memoryPerThread() / code.env().simdSize};
       case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return cl_ulong{code.env().spillSize};
       default: unknownQuery();
     }

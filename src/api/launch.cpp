@@ -47,8 +47,8 @@ gpu::Size3 groupSizeOf(const Kernel& kernel, const gpu::Range& range, const size
   const gpu::Size3 required = kernel.requiredGroupSize();
   require(required[0] == 0 || size == required, CL_INVALID_WORK_GROUP_SIZE,
           "the kernel requires another local size");
-  require(std::ranges::max(size) <= limit && gpu::volume(size) <= limit, CL_INVALID_WORK_GROUP_SIZE,
-          "the work-group is too large");
+  require(std::ranges::max(size) <= limit && gpu::volume(size) <= kernel.code().maxGroupSize,
+          CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large");
   for (size_t i = 0; i < 3; ++i) {
     require(size[i] != 0 && (kernel.allowsUnevenGroups() || range.global[i] % size[i] == 0),
             CL_INVALID_WORK_GROUP_SIZE, "the local size does not divide the global size");

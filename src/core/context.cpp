@@ -44,9 +44,9 @@ void Context::report(const char* problem) const {
   if (notify_) notify_(problem, nullptr, 0, notifyData_);
 }
 
-std::shared_ptr<gpu::Allocation> Context::allocate(uint64_t size) {
+std::shared_ptr<gpu::Allocation> Context::allocate(uint64_t size, gpu::Placement placement) {
   try {
-    return heap.allocate(size);
+    return heap.allocate(size, placement);
   } catch (const std::system_error&) {
     throw Error{CL_MEM_OBJECT_ALLOCATION_FAILURE, "the kernel driver has no memory"};
   }

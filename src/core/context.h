@@ -55,7 +55,8 @@ class Context final : public _cl_context, public Counted {
   void report(const char* problem) const;
 
   // Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
-  std::shared_ptr<gpu::Allocation> allocate(uint64_t size);
+  std::shared_ptr<gpu::Allocation> allocate(uint64_t size,
+                                            gpu::Placement placement = gpu::Placement::Host);
 
   // The queues share one line of GPU work, which takes the highest of their priorities.
   void countQueue(drm::Priority priority, int change);

@@ -1,6 +1,5 @@
 #include "src/core/memory.h"
 
-#include <cstring>
 #include <system_error>
 
 #include "src/core/queue.h"
@@ -11,6 +10,11 @@ namespace {
 
 // A batch keeps its memory until it has run, so it is sent off when this much waits to be freed.
 constexpr size_t kWorthFreeingSoon = 4 << 20;
+
+gpu::Placement placementFor(cl_mem_flags flags) {
+  const bool onHost = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) != 0;
+  return onHost ? gpu::Placement::Host : gpu::Placement::Hidden;
+}
 
 }  // namespace
 
@@ -25,8 +29,8 @@ Ref<Memory> Memory::buffer(Context& context, cl_mem_flags flags, size_t size, vo
     buffer->useInPlace();
   }
   if (!buffer->allocation_) {
-    buffer->allocation_ = context.allocate(size);
-    if (host) std::memcpy(buffer->allocation_->cpu, host, size);
+    buffer->allocation_ = context.allocate(size, placementFor(flags));
+    if (host) copyNow(context, buffer->at({}), Place::onHost(host), {size, 1, 1});
   }
   return buffer;
 }
@@ -56,11 +60,11 @@ Ref<Memory> Memory::image(Context& context, cl_mem_flags flags, cl_mem_object_ty
   const gpu::ImageLayout& layout = image.layout;
   const Ref<Memory> memory = new Memory(context, type, flags, layout.slicePitch * layout.slices);
   memory->imageInfo = image;
-  memory->allocation_ = context.allocate(memory->size);
+  memory->allocation_ = context.allocate(memory->size, placementFor(flags));
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) memory->hostPointer = host;
   if (host) {
-    copyOnHost(memory->at({}), Place::onHost(host, image.hostPitches),
-               {size_t{layout.width} * layout.elementSize, layout.height, layout.slices});
+    copyNow(context, memory->at({}), Place::onHost(host, image.hostPitches),
+            {size_t{layout.width} * layout.elementSize, layout.height, layout.slices});
   }
   return memory;
 }
@@ -109,6 +113,12 @@ Place Memory::at(const Extent& origin, Pitches pitches) {
 }
 
 Place Memory::mappedAt(const Extent& origin) {
+  if (allocation_->placement != gpu::Placement::Host) {
+    const std::lock_guard lock(mutex_);
+    if (!shadow_) shadow_ = context->allocate(size);
+    const Place stored = at(origin);
+    return {shadow_->cpu + (stored.cpu - view().cpu()), stored.pitches, shadow_, this};
+  }
   if (!hostPointer || hostPointer == view().cpu()) return at(origin);
   return Place::onHost(hostPointer, imageInfo ? imageInfo->hostPitches : Pitches{}, origin);
 }

@@ -60,7 +60,8 @@ class Memory final : public _cl_mem, public Counted {
 
   // Images have their own pitches; a rectangle command gives those of a buffer.
   Place at(const Extent& origin, Pitches pitches = {});
-  // Where a mapping of it lies. That differs from at() if the host pointer is not used in place.
+  // Where a mapping of it lies. That differs from at() if the host pointer is not used in place,
+  // and for memory on a card.
   Place mappedAt(const Extent& origin);
 
   void addMapping(void* pointer, const Mapping& mapping);
@@ -96,6 +97,7 @@ class Memory final : public _cl_mem, public Counted {
   bool imported_ = false;
 
   mutable std::mutex mutex_;
+  std::shared_ptr<gpu::Allocation> shadow_;  // what memory on a card is mapped through
   std::vector<std::pair<void*, Mapping>> mappings_;
 };
 

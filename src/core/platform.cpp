@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <cstdio>
+
+#include "src/core/transfer.h"
 #include "zeppole/extensions.h"
 
 namespace zeppole::core {
@@ -18,19 +21,25 @@ constexpr Extension kApiExtensions[] = {
     {"cl_intel_device_attribute_query"},
 };
 
-// The GPU shares the system's memory, and the system needs some of it.
-uint64_t usableMemory() {
+// A card needs a little of its memory for itself, and the system more of what it shares.
+uint64_t usableMemory(const gpu::Gpu& gpu) {
+  if (const uint64_t local = gpu.properties().localBytes)
+    return gpu::alignDown(local / 20 * 19, 1 << 20);
   const uint64_t total = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return gpu::alignDown(total / 4 * 3, 1 << 20);
+  return gpu::alignDown(std::min(total, uint64_t{1} << gpu.model.addressBits) / 4 * 3, 1 << 20);
 }
 
 std::vector<Platform*> discover() {
   std::vector<Platform*> found;
-  for (auto& node :
-       drm::openDevices([](uint16_t id) { return findDeviceByPciId(id) != nullptr; })) {
-    const zeppole::Device& model = *findDeviceByPciId(node->properties().pciId);
-    Platform& platform = *found.emplace_back(new Platform);
-    platform.device.emplace(platform, gpu::Gpu{model, std::move(node)});
+  for (drm::Candidate& candidate : drm::openDevices(hasTransferKernels)) {
+    if (candidate.device) {
+      Platform& platform = *found.emplace_back(new Platform);
+      const zeppole::Device& model = candidate.device->model;
+      platform.device.emplace(platform, gpu::Gpu{model, std::move(candidate.device)});
+    } else if (settings().debug.has(Debug::Api)) {
+      std::fprintf(stderr, "zeppole: skipping %s (PCI id 0x%04x): %s\n", candidate.path.c_str(),
+                   candidate.pciId, candidate.problem.c_str());
+    }
   }
   if (found.empty()) found.push_back(new Platform);
   return found;
@@ -48,7 +57,7 @@ void append(std::vector<cl_name_version>& list, std::span<const Extension> table
 }  // namespace
 
 Device::Device(Platform& owner, gpu::Gpu hardware)
-    : platform(owner), gpu(std::move(hardware)), memoryBytes(usableMemory()) {}
+    : platform(owner), gpu(std::move(hardware)), memoryBytes(usableMemory(gpu)) {}
 
 std::span<Platform* const> platforms() {
   static const auto& all = *new std::vector(discover());

@@ -1,5 +1,6 @@
 #include "src/core/transfer.h"
 
+#include <bit>
 #include <cstring>
 
 #include "src/core/queue.h"
@@ -11,6 +12,10 @@ namespace {
 constexpr size_t kWorthTheGpu = 1 << 20;
 // A write up to this size is copied aside rather than holding up its queue.
 constexpr size_t kLargestStaged = 64 << 10;
+// The CPU reads more than this of a card's memory more slowly than it can ask the GPU to.
+constexpr size_t kLargestUncachedRead = 256;
+// Transfers between a card and the application's memory go in parts of this size.
+constexpr size_t kLargestBounce = 32 << 20;
 constexpr uint32_t kWidestElement = 16;
 constexpr uint32_t kGroupWidth = 256;
 
@@ -20,6 +25,41 @@ void forEachRow(const Extent& extent, auto visit) {
   for (size_t slice = 0; slice < extent[2]; ++slice) {
     for (size_t row = 0; row < extent[1]; ++row) visit(Extent{0, row, slice});
   }
+}
+
+// Halves a box, by its outermost dimension, until `take(origin, extent)` accepts each part.
+void split(const Extent& origin, const Extent& extent, const auto& take) {
+  if (take(origin, extent)) return;
+  const size_t axis = extent[2] > 1 ? 2 : extent[1] > 1 ? 1 : 0;
+  Extent first = extent, second = extent, middle = origin;
+  first[axis] = std::bit_floor(extent[axis] - 1);
+  second[axis] -= first[axis];
+  middle[axis] += first[axis];
+  split(origin, first, take);
+  split(middle, second, take);
+}
+
+Place shifted(Place place, const Extent& origin) {
+  place.cpu += place.pitches.offsetOf(origin);
+  return place;
+}
+
+gpu::Placement placementOf(const Place& place) {
+  return place.allocation ? place.allocation->placement : gpu::Placement::Host;
+}
+
+bool cpuWrites(const Place& place) { return placementOf(place) != gpu::Placement::Hidden; }
+
+bool cpuReads(const Place& place, const Extent& extent) {
+  return placementOf(place) == gpu::Placement::Host ||
+         (cpuWrites(place) && gpu::volume(extent) <= kLargestUncachedRead);
+}
+
+void copyOnHost(const Place& to, const Place& from, const Extent& extent) {
+  forEachRow(extent, [&](const Extent& row) {
+    std::memmove(to.cpu + to.pitches.offsetOf(row), from.cpu + from.pitches.offsetOf(row),
+                 extent[0]);
+  });
 }
 
 void fillOnHost(const Place& to, const Pattern& pattern, const Extent& extent) {
@@ -33,18 +73,17 @@ void fillOnHost(const Place& to, const Pattern& pattern, const Extent& extent) {
   });
 }
 
-Place stage(Context& context, size_t size, Pitches pitches) {
-  auto allocation = context.allocate(size);
-  return {allocation->cpu, pitches, allocation};
+Place stage(Context& context, const Extent& extent) {
+  auto allocation = context.allocate(gpu::volume(extent));
+  return {allocation->cpu, {extent[0], extent[0] * extent[1]}, allocation};
 }
 
 gpu::View viewOf(const Place& place, size_t size) {
   return {place.allocation.get(), static_cast<uint64_t>(place.cpu - place.allocation->cpu), size};
 }
 
-bool gpuReaches(const Place& place, const Extent& extent) {
-  return place.allocation &&
-         !gpu::needsLargeBufferCode(viewOf(place, place.pitches.spanOf(extent)));
+bool oneLaunchReaches(const Place& place, const Extent& extent) {
+  return !gpu::needsLargeBufferCode(viewOf(place, place.pitches.spanOf(extent)));
 }
 
 bool prefersGpu(const Turn& turn, const Extent& extent) {
@@ -52,8 +91,8 @@ bool prefersGpu(const Turn& turn, const Extent& extent) {
 }
 
 // Reads of the source wrap at `period` bytes, which makes a fill of a copy.
-void copyOnGpu(Context& context, Turn& turn, const Place& to, const Place& from,
-               const Extent& extent, uint64_t period = gpu::kWindowSize) {
+void launchCopy(Context& context, Turn& turn, const Place& to, const Place& from,
+                const Extent& extent, uint64_t period = gpu::kWindowSize) {
   const auto misalignment = [](const Place& place) {
     return reinterpret_cast<uintptr_t>(place.cpu) | place.pitches.row | place.pitches.slice;
   };
@@ -85,6 +124,29 @@ void copyOnGpu(Context& context, Turn& turn, const Place& to, const Place& from,
   launch(1, body, extent[0]);
 }
 
+void copyOnGpu(Context& context, Turn& turn, const Place& to, const Place& from,
+               const Extent& extent) {
+  split({}, extent, [&](const Extent& origin, const Extent& part) {
+    const Place target = shifted(to, origin), source = shifted(from, origin);
+    if (!oneLaunchReaches(target, part) || !oneLaunchReaches(source, part)) return false;
+    launchCopy(context, turn, target, source, part);
+    return true;
+  });
+}
+
+void fillOnGpu(Context& context, Turn& turn, const Place& to, const Pattern& pattern,
+               const Extent& extent) {
+  split({}, extent, [&](const Extent& origin, const Extent& part) {
+    const Place target = shifted(to, origin);
+    if (!oneLaunchReaches(target, part)) return false;
+    Place staged = stage(context, {pattern.size(), 1, 1});
+    staged.pitches = {};
+    std::ranges::rotate_copy(pattern, pattern.begin() + origin[0] % pattern.size(), staged.cpu);
+    launchCopy(context, turn, target, staged, part, pattern.size());
+    return true;
+  });
+}
+
 // Host memory may be read ahead of the command's turn on the GPU, unless the GPU can write it.
 bool mayReadEarly(Context& context, const Command& command, const Place& from,
                   const Extent& extent) {
@@ -94,10 +156,22 @@ bool mayReadEarly(Context& context, const Command& command, const Place& from,
 
 }  // namespace
 
-void copyOnHost(const Place& to, const Place& from, const Extent& extent) {
-  forEachRow(extent, [&](const Extent& row) {
-    std::memmove(to.cpu + to.pitches.offsetOf(row), from.cpu + from.pitches.offsetOf(row),
-                 extent[0]);
+void copyNow(Context& context, const Place& to, const Place& from, const Extent& extent) {
+  if (cpuWrites(to) && cpuReads(from, extent)) return copyOnHost(to, from, extent);
+  const Ref<Queue> queue =
+      make<Queue>(context, 0, drm::Priority::Normal, std::vector<cl_queue_properties>());
+  split({}, extent, [&](const Extent& origin, const Extent& part) {
+    if (gpu::volume(part) > kLargestBounce) return false;
+    const Place target = shifted(to, origin), source = shifted(from, origin);
+    const Place staged = stage(context, part);
+    if (!from.allocation) copyOnHost(staged, source, part);
+    context.scheduler.enqueue({.queue = *queue, .type = CL_COMMAND_COPY_BUFFER, .blocking = true},
+                              [&](Turn& turn) {
+                                copyOnGpu(context, turn, to.allocation ? target : staged,
+                                          from.allocation ? source : staged, part);
+                              });
+    if (!to.allocation) copyOnHost(target, staged, part);
+    return true;
   });
 }
 
@@ -107,17 +181,21 @@ void enqueueCopy(const Command& command, Place to, Place from, const Extent& ext
   command.queue.scheduler().enqueue(
       command, [&context, early, to = std::move(to), from = std::move(from), extent](Turn& turn) {
         if (gpu::volume(extent) == 0) return;
-        if (prefersGpu(turn, extent) && gpuReaches(to, extent)) {
-          if (gpuReaches(from, extent)) return copyOnGpu(context, turn, to, from, extent);
+        const bool needsGpu = !cpuWrites(to) || !cpuReads(from, extent);
+        if (to.allocation && (needsGpu || prefersGpu(turn, extent))) {
+          if (from.allocation) return copyOnGpu(context, turn, to, from, extent);
           if (early) {
-            if (!turn.isInUse(*to.allocation)) return copyOnHost(to, from, extent);
-            const Place staged =
-                stage(context, gpu::volume(extent), {extent[0], extent[0] * extent[1]});
+            if (!needsGpu && !turn.isInUse(*to.allocation)) return copyOnHost(to, from, extent);
+            const Place staged = stage(context, extent);
             copyOnHost(staged, from, extent);
             return copyOnGpu(context, turn, to, staged, extent);
           }
+        } else if (needsGpu && gpu::volume(extent) <= kLargestBounce) {
+          const Place staged = stage(context, extent);
+          copyOnGpu(context, turn, staged, from, extent);
+          return turn.onHost([=] { copyOnHost(to, staged, extent); });
         }
-        turn.onHost([=] { copyOnHost(to, from, extent); });
+        turn.onHost([=, &context] { copyNow(context, to, from, extent); });
       });
 }
 
@@ -129,10 +207,8 @@ void enqueueFill(const Command& command, Place to, std::span<const std::byte> pa
   command.queue.scheduler().enqueue(
       command, [&context, to = std::move(to), repeated, extent](Turn& turn) {
         if (gpu::volume(extent) == 0) return;
-        if (prefersGpu(turn, extent) && gpuReaches(to, extent)) {
-          const Place staged = stage(context, repeated.size(), {});
-          std::ranges::copy(repeated, staged.cpu);
-          return copyOnGpu(context, turn, to, staged, extent, repeated.size());
+        if (to.allocation && (!cpuWrites(to) || prefersGpu(turn, extent))) {
+          return fillOnGpu(context, turn, to, repeated, extent);
         }
         turn.onHost([=] { fillOnHost(to, repeated, extent); });
       });
@@ -143,7 +219,9 @@ Place enqueueMap(const Command& command, Memory& memory, cl_map_flags flags, con
   const Place stored = memory.at(origin);
   const Place mapped = memory.mappedAt(origin);
   const bool refreshes = mapped.cpu != stored.cpu && (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
-  if (refreshes) {
+  if (refreshes && mapped.allocation) {
+    enqueueCopy(command, mapped, stored, extent);
+  } else if (refreshes) {
     command.queue.scheduler().enqueue(command, [=](Turn& turn) {
       turn.onHost([=] {
         // The host's pages may be read-only, and then nothing has changed.

@@ -1,12 +1,9 @@
 #include <fcntl.h>
-#include <xf86drm.h>
 
 #include <array>
 #include <string_view>
 
-#include "src/drm/device.h"
-#include "src/drm/i915.h"
-#include "zeppole/device.h"
+#include "src/drm/kernel_driver.h"
 
 namespace zeppole::drm {
 namespace {
@@ -29,36 +26,52 @@ Properties describe(const drmDevice& device) {
   return properties;
 }
 
-std::unique_ptr<Device> openDevice(const drmDevice& device) {
+std::unique_ptr<Device> openDevice(const drmDevice& device, const zeppole::Device& model) {
   File node(::open(device.nodes[DRM_NODE_RENDER], O_RDWR | O_CLOEXEC));
-  if (!node) return nullptr;
+  if (!node) throwErrno("opening the render node");
   const std::unique_ptr<drmVersion, decltype(&drmFreeVersion)> version(drmGetVersion(node.get()),
                                                                        drmFreeVersion);
-  if (!version || std::string_view(version->name) != "i915") return nullptr;
-  try {
-    return openI915(std::move(node), describe(device));
-  } catch (const std::system_error&) {
-    return nullptr;
-  }
+  if (!version) throwErrno("asking for the kernel driver's name");
+  const std::string_view name = version->name;
+  requireOfKernel(name == "i915" || name == "xe", "the kernel driver is neither i915 nor xe");
+  auto opened = (name == "xe" ? openXe : openI915)(std::move(node), model, describe(device));
+  const Properties& properties = opened->properties();
+  requireOfKernel(properties.eus != 0 && properties.timestampHz != 0,
+                  "the kernel reports no working GPU");
+  requireOfKernel(!model.features.localMemory || properties.localBytes != 0,
+                  "the kernel reports no device memory");
+  return opened;
 }
 
 }  // namespace
 
-std::vector<std::unique_ptr<Device>> openDevices(bool (*wanted)(uint16_t pciId)) {
-  std::vector<std::unique_ptr<Device>> opened;
+std::vector<Candidate> openDevices(bool (*supported)(const zeppole::Device& model)) {
+  std::vector<Candidate> candidates;
   std::array<drmDevicePtr, kMaxDevices> devices{};
   // Asking for no revision keeps libdrm from waking a sleeping card of another vendor.
   const int count = drmGetDevices2(0, devices.data(), kMaxDevices);
-  if (count <= 0) return opened;
+  if (count <= 0) return candidates;
   for (const drmDevice* device : std::span(devices.data(), count)) {
     if (device->bustype != DRM_BUS_PCI || !hasNode(*device, DRM_NODE_RENDER)) continue;
     const drmPciDeviceInfo& pci = *device->deviceinfo.pci;
-    if (pci.vendor_id != kIntelVendorId || !wanted(pci.device_id)) continue;
-    if (findDeviceByPciId(pci.device_id)->name != "tgl") continue;  // the only one that works
-    if (auto usable = openDevice(*device)) opened.push_back(std::move(usable));
+    if (pci.vendor_id != kIntelVendorId) continue;
+    Candidate& candidate =
+        candidates.emplace_back(Candidate{device->nodes[DRM_NODE_RENDER], pci.device_id});
+    const zeppole::Device* model = findDeviceByPciId(pci.device_id);
+    if (!model) {
+      candidate.problem = "its PCI id is not in the device table";
+    } else if (!supported(*model)) {
+      candidate.problem = "this build does not support " + std::string(model->name);
+    } else {
+      try {
+        candidate.device = openDevice(*device, *model);
+      } catch (const std::system_error& error) {
+        candidate.problem = error.what();
+      }
+    }
   }
   drmFreeDevices(devices.data(), count);
-  return opened;
+  return candidates;
 }
 
 }  // namespace zeppole::drm

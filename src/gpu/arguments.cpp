@@ -74,10 +74,12 @@ void Arguments::setBuffer(size_t index, View view, bool writable, uint64_t into)
 
 void Arguments::setImage(size_t index, View view, const ImageLayout& image) {
   const Parameter& parameter = kernel_->parameters[index];
-  slots_[index] = {
-      .allocation = view.allocation,
-      .writes = parameter.writes,
-      .surface = imageSurface(*gpu_, view.address(), image, !view.allocation->sharesCacheLines)};
+  const bool cached = !view.allocation->sharesCacheLines;
+  slots_[index] = {.allocation = view.allocation,
+                   .writes = parameter.writes,
+                   .cached = cached,
+                   .imageFormat = image.format,
+                   .surface = imageSurface(*gpu_, view.address(), image, cached)};
   for (const Patch& patch : parameter.patches) {
     switch (patch.type) {
       case ArgType::ImageWidth: write(patch, image.width); break;
@@ -108,8 +110,10 @@ void Arguments::setSampler(size_t index, SamplerMode mode) {
 void Arguments::setLocal(size_t index, uint64_t size) {
   // The cap keeps the sum from overflowing; a launch refuses far less.
   slots_[index].localSize = std::min(size, kWindowSize);
-  // Offsets count from the end of the kernel's own variables, which its code adds.
-  uint64_t offset = 0;
+  // The arguments follow the kernel's own variables, whose size either its code adds or we do.
+  const uint32_t own = kernel_->env().slmSize;
+  const uint32_t added = kernel_->env().slmAllocationMode == 0 ? own : 0;
+  uint64_t offset = own - added;
   for (size_t i = 0; i < slots_.size(); ++i) {
     if (slots_[i].localSize == 0) continue;
     const Parameter& parameter = kernel_->parameters[i];
@@ -117,7 +121,7 @@ void Arguments::setLocal(size_t index, uint64_t size) {
     for (const Patch& patch : parameter.patches) write(patch, offset);
     offset += slots_[i].localSize;
   }
-  localBytes_ = kernel_->env().slmSize + offset;
+  localBytes_ = added + offset;
 }
 
 }  // namespace zeppole::gpu

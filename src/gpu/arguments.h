@@ -29,6 +29,7 @@ class Arguments {
     bool writes = false;
     bool cached = true;
     uint64_t localSize = 0;
+    uint32_t imageFormat = 0;
     SamplerMode sampler{};
     SurfaceState surface = nullSurface();
   };

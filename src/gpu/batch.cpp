@@ -12,10 +12,10 @@ void Batch::list(Allocation& allocation) {
   allocation.lastBatch = serial_;
 }
 
-void Batch::submit(drm::Context& context) {
+void Batch::submit(drm::Context& context, bool followsIdle) {
   emit(cmd::BatchBufferEnd{});
   if (command_ % 8 != 0) emit(cmd::Noop{});
-  context.submit(objects_, kCommandsBegin, command_ - kCommandsBegin);
+  context.submit({objects_, kCommandsBegin, command_ - kCommandsBegin, serial_, followsIdle});
 }
 
 }  // namespace zeppole::gpu

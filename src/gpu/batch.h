@@ -43,6 +43,16 @@ class Batch {
   void emit(const Command& command) {
     command_ += store(command_, cmd::pack(command));
   }
+  // For a command whose length differs between generations.
+  template <class Command>
+  void emit(const Command& command, IsaFamily isa) {
+    const uint32_t length = Command::dwordsOn(isa);
+    std::array<uint32_t, Command::kDwords + 1> dwords{};
+    std::ranges::copy(cmd::pack(command), dwords.begin());
+    dwords[0] = Command::kOpcode | (length - 2);
+    store(command_, dwords);
+    command_ += 4 * length;
+  }
   template <size_t kCount>
   uint32_t store(uint32_t offset, const std::array<uint32_t, kCount>& dwords) {
     std::memcpy(at(offset), dwords.data(), sizeof dwords);
@@ -56,13 +66,13 @@ class Batch {
     if (allocation.lastBatch != serial_) list(allocation);
   }
 
-  // The GPU's last act in a batch is to write the serial to its start.
+  // The GPU's last act for a batch is to write the serial to its start.
   bool hasRun() const {
     return std::atomic_ref(*reinterpret_cast<uint64_t*>(at(0))).load(std::memory_order_acquire) ==
            serial_;
   }
 
-  void submit(drm::Context& context);
+  void submit(drm::Context& context, bool followsIdle);
   void releaseMemory() { held_.clear(); }
 
  private:
@@ -71,7 +81,7 @@ class Batch {
   static constexpr uint32_t kTablesBegin = 256;
   static constexpr uint32_t kCommandsBegin = 16 << 10;
   static constexpr uint32_t kStateBegin = 52 << 10;
-  static constexpr uint32_t kCommandReserve = 1024;
+  static constexpr uint32_t kCommandReserve = 1536;
 
   static uint32_t take(uint32_t& cursor, uint32_t size) {
     return std::exchange(cursor, cursor + alignUp(size, kStateAlignment));

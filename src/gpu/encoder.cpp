@@ -1,30 +1,16 @@
 #include "src/gpu/encoder.h"
 
-#include <bit>
+#include "src/gpu/implicit_args.h"
 
 namespace zeppole::gpu {
 namespace {
 
 using zebin::ArgType;
 
-// Three entries of this size and the interface descriptors fill the 32 KiB that the URB may have.
-constexpr uint32_t kMaxPayloadBytes = 10 << 10;
-constexpr uint32_t kUrbEntries = 3;
-constexpr uint32_t kUrbUnit = 32;
-
-constexpr uint32_t kNonCoherent = 2;
-constexpr uint32_t kCoherencyBits = 3 << 3;
-
-constexpr uint32_t kWindowPages = (kWindowSize - 1) / kPageSize;
-constexpr uint32_t kDescriptorBytes = cmd::InterfaceDescriptor::kDwords * 4;
-
-// 1 KiB is 0, and each step doubles.
-uint32_t sizeCode(uint64_t bytes) { return std::bit_width((bytes - 1) >> 10); }
-
-void selectPipeline(Batch& batch, cmd::Pipeline pipeline) {
-  batch.emit(cmd::PipeControl{
-      .hdcFlush = true, .dcFlush = true, .renderTargetFlush = true, .csStall = true});
-  batch.emit(cmd::PipelineSelect{.pipeline = pipeline});
+Size3 groupCount(const Range& range) {
+  Size3 count{};
+  for (size_t i = 0; i < 3; ++i) count[i] = (range.global[i] - 1) / range.local[i] + 1;
+  return count;
 }
 
 uint32_t writeSamplers(Batch& batch, const Arguments& arguments) {
@@ -39,13 +25,12 @@ uint32_t writeSamplers(Batch& batch, const Arguments& arguments) {
     const int32_t index = kernel.parameters[i].sampler;
     if (index >= 0) put(index, arguments.slots()[i].sampler);
   }
-  for (const zebin::InlineSampler& sampler : kernel.source->inlineSamplers) {
-    put(sampler.index, {sampler.addressing, sampler.filter, sampler.normalized});
-  }
+  for (const auto& [index, mode] : kernel.inlineSamplers) put(index, mode);
   return table;
 }
 
-void writeCrossThread(std::byte* payload, const Launch& launch, const Walk& walk) {
+void writeCrossThread(std::byte* payload, const Launch& launch, const Walk& walk,
+                      uint64_t implicitArgs) {
   const Range& range = launch.range;
   std::ranges::copy(launch.arguments.payload(), payload);
   for (const Patch& patch : launch.arguments.kernel().launchPatches) {
@@ -56,10 +41,9 @@ void writeCrossThread(std::byte* payload, const Launch& launch, const Walk& walk
       case ArgType::LocalSize: values = walk.local; break;
       case ArgType::EnqueuedLocalSize: values = range.local; break;
       case ArgType::WorkDimensions: values[0] = range.dimensions; break;
-      case ArgType::GroupCount:
-        for (size_t i = 0; i < 3; ++i) values[i] = (range.global[i] - 1) / range.local[i] + 1;
-        break;
-      default: std::memcpy(values.data(), &launch.printfBuffer->address, sizeof(uint64_t));
+      case ArgType::GroupCount: values = groupCount(range); break;
+      case ArgType::ImplicitArgBuffer: std::memcpy(values.data(), &implicitArgs, 8); break;
+      default: std::memcpy(values.data(), &launch.printfBuffer->address, 8);
     }
     for (size_t i = 0; i < 3 && 4 * (i + 1) <= patch.size; ++i) {
       std::memcpy(payload + patch.offset + 4 * i, &values[i], 4);
@@ -67,91 +51,104 @@ void writeCrossThread(std::byte* payload, const Launch& launch, const Walk& walk
   }
 }
 
+void writeStateOffsets(std::byte* payload, std::span<const StatePatch> patches, uint32_t first,
+                       uint32_t stateBytes, uint32_t shift) {
+  for (const StatePatch& patch : patches) {
+    const uint64_t value = uint64_t{first + patch.index * stateBytes} << shift;
+    std::memcpy(payload + patch.offset, &value, patch.size);
+  }
+}
+
+void writeImplicitArgs(Batch& batch, uint32_t offset, const Launch& launch, const Walk& walk,
+                       LocalIds& localIds) {
+  const Kernel& kernel = launch.arguments.kernel();
+  const Range& range = launch.range;
+  const uint32_t threadBytes = localIdTableBytes(kernel.env().simdSize);
+  const std::span ids = localIds.get(kernel, walk.local, threadBytes / 3, threadBytes);
+  const uint32_t table = batch.takeState(ids.size());
+  std::ranges::copy(ids, batch.at(table));
+  const ImplicitArgs record{.dimensions = static_cast<uint8_t>(range.dimensions),
+                            .simdWidth = static_cast<uint8_t>(kernel.env().simdSize),
+                            .localSize = walk.local,
+                            .globalSize = {range.global[0], range.global[1], range.global[2]},
+                            .printfBuffer = launch.printfBuffer ? launch.printfBuffer->address : 0,
+                            .globalOffset = {range.offset[0], range.offset[1], range.offset[2]},
+                            .localIdTable = batch.address() + table,
+                            .groupCount = groupCount(range),
+                            .enqueuedLocalSize = range.local};
+  std::memcpy(batch.at(offset), &record, sizeof record);
+}
+
 }  // namespace
 
 bool Encoder::fits(const Batch& batch, const Kernel& kernel) {
-  constexpr uint32_t kFixedState =
-      kMaxPayloadBytes + kMaxSamplers * sizeof(SamplerState) + 2 * Batch::kStateAlignment;
-  return batch.hasRoom(alignUp(kernel.surfaceCount * 4, Batch::kStateAlignment),
-                       kFixedState + kernel.surfaceCount * sizeof(SurfaceState));
+  // For padding, for the state of the pipeline, and for a kernel that loads whole registers.
+  constexpr uint32_t kSpareBytes = 1024;
+  return batch.hasRoom(alignUp(kernel.bindingCount * 4, Batch::kStateAlignment),
+                       kernel.maxStateBytes + kSpareBytes);
 }
 
 void Encoder::begin() {
-  ready_ = false;
-  scratch_ = nullptr;
+  state_.reset();
+  bypassedCache_ = false;
 }
 
-void Encoder::stall(Batch& batch) {
-  batch.emit(cmd::PipeControl{.hdcFlush = true, .dcFlush = true, .csStall = true});
+// Load/store messages meet in L3, which need not be flushed unless some accesses went round it.
+void Encoder::stall(Batch& batch) const {
+  emitStall(gpu_.model, batch,
+            {.hdcFlush = true, .dcFlush = !gpu_.model.features.lsc || bypassedCache_});
 }
 
-void Encoder::invalidateSampler(Batch& batch) {
-  batch.emit(cmd::PipeControl{.textureInvalidate = true, .csStall = true});
+void Encoder::drain(Batch& batch) const {
+  emitStall(gpu_.model, batch, {.hdcFlush = true, .dcFlush = true});
+}
+
+void Encoder::invalidateSampler(Batch& batch) const {
+  emitStall(gpu_.model, batch, {.textureInvalidate = true});
 }
 
 // Wa_14014966230: a write by PIPE_CONTROL needs an earlier one that stalls and writes nothing.
-void Encoder::writeTimestamp(Batch& batch, uint64_t address) {
-  batch.emit(cmd::PipeControl{
-      .postSync = cmd::PostSync::WriteTimestamp, .csStall = true, .address = address});
+void Encoder::writeTimestamp(Batch& batch, uint64_t address) const {
+  emitStall(gpu_.model, batch, {.postSync = cmd::PostSync::WriteTimestamp, .address = address});
 }
 
-void Encoder::writeSerial(Batch& batch) {
-  batch.emit(cmd::PipeControl{.dcFlush = true,
-                              .postSync = cmd::PostSync::WriteImmediate,
-                              .csStall = true,
-                              .address = batch.address(),
-                              .immediate = batch.serial()});
+void Encoder::writeSerial(Batch& batch) const {
+  emitStall(gpu_.model, batch,
+            {.dcFlush = true,
+             .postSync = cmd::PostSync::WriteImmediate,
+             .address = batch.address(),
+             .immediate = batch.serial()});
 }
 
-void Encoder::setUpPipeline(Batch& batch) const {
-  const uint32_t mocs = gpu_.mocs();
-  const auto heap = [&](uint64_t base, uint32_t pages) {
-    return cmd::Heap{base, pages, mocs, true, true};
-  };
-  const cmd::Heap own = heap(batch.address(), Batch::kSize / kPageSize);
-  // A scratch pointer of zero would mean that there is none, so the heap starts a page early.
-  const uint64_t scratchOffset = scratch_ ? kPageSize : 0;
-
-  // Wa_1607854226: this state may not latch while the GPGPU pipeline is selected.
-  selectPipeline(batch, cmd::Pipeline::Render3d);
-  stall(batch);
-  // Stalls flush what the CPU must see, so single accesses need not snoop its caches.
-  batch.emit(cmd::StateComputeMode{.forceNonCoherent = kNonCoherent, .modifyMask = kCoherencyBits});
-  batch.emit(cmd::StateBaseAddress{
-      .general = heap(scratch_ ? scratch_->address - scratchOffset : 0, kWindowPages),
-      .surface = own,
-      .dynamic = own,
-      .indirect = own,
-      .instruction = heap(codeWindow_, kWindowPages),
-      .statelessMocs = gpu_.mocs(cachesStateless_)});
-  // State is invalidated only after a stall (PRM volume 14). With the HDC flush, that also stands
-  // in for invalidating the constant cache (Wa_14010840176).
-  stall(batch);
-  batch.emit(cmd::PipeControl{.hdcFlush = true,
-                              .stateInvalidate = true,
-                              .textureInvalidate = true,
-                              .instructionInvalidate = true,
-                              .csStall = true});
-  selectPipeline(batch, cmd::Pipeline::Gpgpu);
-
-  stall(batch);
-  batch.emit(cmd::MediaVfeState{
-      .scratchBase = scratchOffset,
-      .scratchCode = scratch_ ? sizeCode(scratch_->size / gpu_.threadSlots()) : 0,
-      .urbEntries = kUrbEntries,
-      .maxThreadsMinusOne = gpu_.threads() - 1,
-      .urbEntrySize = kMaxPayloadBytes / kUrbUnit});
+// What does no harm to a kernel that does not need it stays set for the rest of the batch.
+void Encoder::prepare(Batch& batch, const Arguments& arguments, const Scratch& scratch) {
+  const Kernel& kernel = arguments.kernel();
+  const Features& features = gpu_.model.features;
+  PipelineState wanted = state_.value_or(PipelineState{});
+  wanted.codeWindow = alignDown(kernel.code->address, kWindowSize);
+  if (scratch.address != 0) wanted.scratch = scratch;
+  wanted.cachesStateless = std::ranges::all_of(arguments.slots(), &Arguments::Slot::cached);
+  wanted.slm |= features.slmInL3 && arguments.localBytes() != 0;
+  wanted.largeRegisters = kernel.largeRegisters;
+  wanted.systolic |= kernel.env().hasDpas && gpu_.model.isa == IsaFamily::XeHpg;
+  wanted.unfused = features.fusedEus && kernel.env().disableEuFusion;
+  if (wanted == state_) return;
+  setUpPipeline(gpu_, batch, wanted);
+  state_ = wanted;
+  bypassedCache_ |= !wanted.cachesStateless;
 }
 
-uint32_t Encoder::writeSurfaces(Batch& batch, const Arguments& arguments) const {
+uint32_t Encoder::writeSurfaces(Batch& batch, const Arguments& arguments,
+                                Dispatch& dispatch) const {
   const Kernel& kernel = arguments.kernel();
   if (kernel.surfaceCount == 0) return 0;
-  const uint32_t table = batch.takeTable(kernel.surfaceCount * 4);
   const uint32_t states = batch.takeState(kernel.surfaceCount * sizeof(SurfaceState));
-  const auto put = [&](int32_t index, const SurfaceState& state) {
+  if (kernel.bindingCount != 0) dispatch.bindingTable = batch.takeTable(kernel.bindingCount * 4);
+  const auto put = [&](uint32_t index, const SurfaceState& state) {
     const uint32_t offset = states + index * sizeof(SurfaceState);
     batch.store(offset, state);
-    batch.store(table + index * 4, std::array{offset});
+    if (index < kernel.bindingCount)
+      batch.store(dispatch.bindingTable + index * 4, std::array{offset});
   };
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
     const int32_t index = kernel.parameters[i].surface;
@@ -160,60 +157,54 @@ uint32_t Encoder::writeSurfaces(Batch& batch, const Arguments& arguments) const 
   for (const auto& [allocation, writes, index] : kernel.implicit) {
     if (index >= 0) put(index, bufferSurface(gpu_, allocation->address, allocation->size, true));
   }
-  return table;
+  return states;
 }
 
-void Encoder::walk(Batch& batch, const Launch& launch, const Walk& walk,
-                   const Allocation* scratch) {
+// In memory come the implicit arguments, the cross-thread data less its inline start, and the local
+// ids. The inline part is put together in the bytes before the rest, and taken from there.
+void Encoder::writePayload(Batch& batch, const Launch& launch, uint32_t surfaces,
+                           Dispatch& dispatch) {
+  const Kernel& kernel = dispatch.kernel;
+  const Walk& walk = dispatch.walk;
+  const std::span<const std::byte> ids =
+      dispatch.hardwareLocalIds
+          ? std::span<const std::byte>()
+          : localIds_.get(kernel, walk.local, kernel.channelBytes, kernel.perThreadBytes);
+  const uint32_t inlineBytes = kernel.env().inlineDataSize;
+  const uint32_t restBytes = kernel.payload.size() - inlineBytes;
+  const uint32_t frontBytes =
+      kernel.hasImplicitArgs ? kImplicitArgsBytes : alignUp(inlineBytes, Batch::kStateAlignment);
+  const uint32_t front = batch.takeState(frontBytes + restBytes + ids.size());
+  const uint32_t rest = front + frontBytes;
+
+  std::byte* crossThread = batch.at(rest - inlineBytes);
+  writeCrossThread(crossThread, launch, walk, batch.address() + front);
+  // Before Xe-HPG the offset of a surface state sits higher in a message's descriptor.
+  const uint32_t shift = gpu_.model.features.lsc ? 0 : 6;
+  writeStateOffsets(crossThread, kernel.bindlessSurfaces, surfaces, sizeof(SurfaceState), shift);
+  writeStateOffsets(crossThread, kernel.bindlessSamplers, dispatch.samplers, sizeof(SamplerState),
+                    0);
+  if (inlineBytes != 0)
+    std::memcpy(dispatch.inlineData.data(), crossThread, sizeof dispatch.inlineData);
+  std::ranges::copy(ids, batch.at(rest + restBytes));
+  if (kernel.hasImplicitArgs) writeImplicitArgs(batch, front, launch, walk, localIds_);
+
+  // A kernel that loads its own payload also finds its implicit arguments at the start of it.
+  dispatch.payload = kernel.hasImplicitArgs && gpu_.model.features.loadsPayload ? front : rest;
+  dispatch.payloadBytes = rest - dispatch.payload + restBytes + ids.size();
+}
+
+void Encoder::walk(Batch& batch, const Launch& launch, const Walk& walk, const Scratch& scratch) {
   const Arguments& arguments = launch.arguments;
   const Kernel& kernel = arguments.kernel();
-  const uint64_t codeWindow = alignDown(kernel.code->address, kWindowSize);
-  const bool cached = std::ranges::all_of(arguments.slots(), &Arguments::Slot::cached);
-  if (!ready_ || codeWindow != codeWindow_ || (scratch && scratch != scratch_) ||
-      cached != cachesStateless_) {
-    cachesStateless_ = cached;
-    codeWindow_ = codeWindow;
-    if (scratch) scratch_ = scratch;
-    setUpPipeline(batch);
-    ready_ = true;
-  }
-
-  const std::span<const std::byte> ids = localIds_.get(gpu_, kernel, walk.local);
-  const uint32_t crossThreadBytes = arguments.payload().size();
-  const uint32_t payloadBytes = crossThreadBytes + ids.size();
-  const uint32_t payload = batch.takeState(payloadBytes);
-  writeCrossThread(batch.at(payload), launch, walk);
-  std::ranges::copy(ids, batch.at(payload + crossThreadBytes));
-
-  const uint32_t simd = kernel.env().simdSize;
-  const uint32_t simdShift = std::countr_zero(simd);
-  const uint32_t lastItem = volume(walk.local) - 1;
-  const uint32_t lastThread = lastItem >> simdShift;
-  const uint32_t descriptor = batch.takeState(kDescriptorBytes);
-  batch.store(descriptor,
-              cmd::pack(cmd::InterfaceDescriptor{
-                  .kernelOffset = kernel.code->address - codeWindow,
-                  .denormsSetByKernel = true,
-                  .preemptionDisable = true,
-                  .samplerOffset = writeSamplers(batch, arguments),
-                  .bindingTableOffset = writeSurfaces(batch, arguments),
-                  .perThreadRegisters = kernel.perThreadBytes / kUrbUnit,
-                  .threads = lastThread + 1,
-                  .slmCode = arguments.localBytes() == 0 ? 0 : sizeCode(arguments.localBytes()) + 1,
-                  .barrier = kernel.env().barrierCount != 0,
-                  .crossThreadRegisters = crossThreadBytes / kUrbUnit}));
-
-  batch.emit(cmd::MediaStateFlush{});
-  batch.emit(cmd::MediaInterfaceDescriptorLoad{.length = kDescriptorBytes, .offset = descriptor});
-  batch.emit(cmd::GpgpuWalker{
-      .indirectLength = static_cast<uint32_t>(alignUp(payloadBytes, Batch::kStateAlignment)),
-      .indirectOffset = payload,
-      .threadWidthMax = lastThread,
-      .simdCode = simdShift - 3,
-      .groupStart = walk.groupStart,
-      .groupEnd = walk.groupEnd,
-      .rightMask = ~0U >> (31 - (lastItem & (simd - 1)))});
-  batch.emit(cmd::MediaStateFlush{});
+  prepare(batch, arguments, scratch);
+  Dispatch dispatch{.kernel = kernel,
+                    .walk = walk,
+                    .slmBytes = static_cast<uint32_t>(arguments.localBytes()),
+                    .hardwareLocalIds = hardwareMakesLocalIds(gpu_.model, kernel, walk.local),
+                    .samplers = writeSamplers(batch, arguments)};
+  writePayload(batch, launch, writeSurfaces(batch, arguments, dispatch), dispatch);
+  emitWalker(gpu_, batch, dispatch);
 }
 
 }  // namespace zeppole::gpu

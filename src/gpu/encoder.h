@@ -1,15 +1,13 @@
 #pragma once
 
+#include <optional>
+
 #include "src/gpu/arguments.h"
-#include "src/gpu/batch.h"
+#include "src/gpu/pipeline.h"
 #include "src/gpu/range.h"
+#include "src/gpu/walker.h"
 
 namespace zeppole::gpu {
-
-// The part of a range whose groups all have one size.
-struct Walk {
-  Size3 local, groupStart, groupEnd;
-};
 
 struct Launch {
   const Arguments& arguments;
@@ -18,35 +16,35 @@ struct Launch {
   Allocation* printfBuffer = nullptr;
 };
 
-// Writes the commands and state of the GPGPU pipeline, up to Gen12LP.
+// Writes launches into a batch: their payloads, their state, and the pipeline's where it changes.
 class Encoder {
  public:
   explicit Encoder(const Gpu& gpu) : gpu_(gpu) {}
 
   static bool fits(const Batch& batch, const Kernel& kernel);
 
+  // Starts on a new batch.
   void begin();
   // `scratch` has room for the kernel's needs, if it has any.
-  void walk(Batch& batch, const Launch& launch, const Walk& walk, const Allocation* scratch);
+  void walk(Batch& batch, const Launch& launch, const Walk& walk, const Scratch& scratch);
   // Later commands start after earlier ones have ended, and see what those wrote.
-  static void stall(Batch& batch);
-  static void invalidateSampler(Batch& batch);
+  void stall(Batch& batch) const;
+  // A stall after which the CPU sees it too.
+  void drain(Batch& batch) const;
+  void invalidateSampler(Batch& batch) const;
   // These follow a stall.
-  static void writeTimestamp(Batch& batch, uint64_t address);
-  static void writeSerial(Batch& batch);
+  void writeTimestamp(Batch& batch, uint64_t address) const;
+  void writeSerial(Batch& batch) const;
 
  private:
-  void setUpPipeline(Batch& batch) const;
-  uint32_t writeSurfaces(Batch& batch, const Arguments& arguments) const;
+  void prepare(Batch& batch, const Arguments& arguments, const Scratch& scratch);
+  uint32_t writeSurfaces(Batch& batch, const Arguments& arguments, Dispatch& dispatch) const;
+  void writePayload(Batch& batch, const Launch& launch, uint32_t surfaces, Dispatch& dispatch);
 
   const Gpu& gpu_;
   LocalIds localIds_;
-
-  // What the pipeline is set up for in this batch.
-  bool ready_ = false;
-  bool cachesStateless_ = true;
-  uint64_t codeWindow_ = 0;
-  const Allocation* scratch_ = nullptr;
+  std::optional<PipelineState> state_;  // in this batch
+  bool bypassedCache_ = false;          // by some launch in this batch
 };
 
 }  // namespace zeppole::gpu

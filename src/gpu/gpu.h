@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 
 #include "src/drm/device.h"
+#include "zeppole/commands/pipeline.h"
 #include "zeppole/device.h"
 
 namespace zeppole::gpu {
@@ -32,19 +34,31 @@ struct Gpu {
   uint32_t threads() const { return properties().eus * model.threadsPerEu; }
 
   // Memory indexed by physical thread id needs a slot for fused-off units too.
-  uint32_t threadSlots() const { return model.topology.eus() * model.scratchSlotsPerEu; }
-
-  // A work-group must fit the smallest subslice.
-  uint32_t threadsPerGroup() const {
-    return std::min(model.maxThreadsPerGroup,
-                    properties().fewestEusInSubslice * model.threadsPerEu);
+  uint32_t threadSlots() const {
+    const uint32_t slices = std::max(model.topology.slices, properties().lastSlice + 1);
+    return slices * model.scratchSubslicesPerSlice * model.topology.eusPerSubslice *
+           model.scratchSlotsPerEu;
   }
 
-  // What every kernel can run, whichever SIMD width it has.
-  uint32_t maxGroupSize() const { return threadsPerGroup() * 8; }
+  // A work-group must fit the smallest subslice.
+  uint32_t threadsPerSubslice(bool largeRegisters) const {
+    return properties().fewestEusInSubslice * model.threadsPerEu / (largeRegisters ? 2 : 1);
+  }
+  uint32_t threadsPerGroup(bool largeRegisters = false) const {
+    return std::min(model.maxThreadsPerGroup, threadsPerSubslice(largeRegisters));
+  }
+
+  // What a kernel of the narrowest SIMD width can run, unless it needs large registers.
+  uint32_t maxGroupSize() const {
+    constexpr uint32_t kLargest = 1024;  // what the hardware can make local ids for
+    return std::min(kLargest, std::bit_floor(threadsPerGroup() * model.minSimdWidth));
+  }
 
   uint32_t mocs(bool cached = true) const {
     return (cached ? model.mocsCached : model.mocsUncached) << 1;
+  }
+  cmd::L1Policy l1Policy(bool cached) const {
+    return cached || !model.features.lsc ? cmd::L1Policy::WriteBypass : cmd::L1Policy::Uncached;
   }
 };
 

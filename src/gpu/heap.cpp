@@ -1,10 +1,8 @@
 #include "src/gpu/heap.h"
 
-#include <sys/mman.h>
-
 #include <bit>
+#include <system_error>
 
-#include "src/drm/file.h"
 #include "src/gpu/gpu.h"
 
 namespace zeppole::gpu {
@@ -19,78 +17,74 @@ constexpr size_t kMaxSpareCount = 32;
 
 std::byte* pointer(uint64_t address) { return reinterpret_cast<std::byte*>(address); }
 
-bool crossesWindow(uint64_t address, uint64_t size) {
-  return size <= kWindowSize && address % kWindowSize + size > kWindowSize;
+// Large pages of the card's memory need addresses that are aligned like them.
+uint64_t alignmentOf(uint64_t size, Placement placement) {
+  constexpr uint64_t kHugePageSize = 2 << 20;
+  if (placement == Placement::Host) return kPageSize;
+  return size >= kHugePageSize ? kHugePageSize : drm::kLocalPageSize;
 }
 
-uint64_t reserveAnywhere(uint64_t size) {
-  void* range = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (range == MAP_FAILED) drm::throwErrno("reserving addresses");
-  return reinterpret_cast<uint64_t>(range);
-}
-
-uint64_t reserveAddresses(uint64_t size) {
-  uint64_t address = reserveAnywhere(size);
-  if (!crossesWindow(address, size)) return address;
-  munmap(pointer(address), size);
-
-  // A range of twice the size has room on one side of the boundary.
-  const uint64_t range = reserveAnywhere(2 * size);
-  address = crossesWindow(range, size) ? alignUp(range, kWindowSize) : range;
-  if (address > range) munmap(pointer(range), address - range);
-  munmap(pointer(address + size), range + size - address);
-  return address;
+Placement possible(const drm::Properties& properties, Placement wanted) {
+  if (wanted == Placement::Host || properties.localBytes == 0) return Placement::Host;
+  return properties.visibleLocalBytes < properties.localBytes ? wanted : Placement::Visible;
 }
 
 size_t classOf(uint64_t size) { return std::bit_width((size - 1) / kAllocationAlignment); }
 
 }  // namespace
 
-Pages::Pages(drm::Context& context, uint64_t size)
-    : context_(context), cpu_(pointer(reserveAddresses(size))) {
+Pages::Pages(drm::Context& context, uint64_t size, Placement placement)
+    : context_(context),
+      cpu_(pointer(reserveAddresses(context.device.model, size, alignmentOf(size, placement)))) {
+  const auto address = reinterpret_cast<uint64_t>(cpu_);
   try {
-    object_ = context.create(reinterpret_cast<uint64_t>(cpu_), size);
+    object_ = context.create(address, size, placement);
   } catch (...) {
-    munmap(cpu_, size);
+    releaseAddresses(address, size);
     throw;
   }
 }
 
-// Host memory that crosses a window is the one case of a GPU address that is not the CPU's.
+// Host memory in an unusable range is the one case of a GPU address that is not the CPU's.
 Pages::Pages(drm::Context& context, uint64_t hostAddress, uint64_t size)
     : context_(context),
       cpu_(pointer(hostAddress)),
-      ownsAddresses_(crossesWindow(hostAddress, size)) {
-  const uint64_t address = ownsAddresses_ ? reserveAddresses(size) : hostAddress;
+      ownsAddresses_(!isUsableRange(context.device.model, hostAddress, size)) {
+  const uint64_t address =
+      ownsAddresses_ ? reserveAddresses(context.device.model, size) : hostAddress;
   try {
     object_ = context.import(cpu_, address, size);
   } catch (...) {
-    if (ownsAddresses_) munmap(pointer(address), size);
+    if (ownsAddresses_) releaseAddresses(address, size);
     throw;
   }
 }
 
+// Another thread may take the addresses as soon as they are free, so the GPU lets go first.
 Pages::~Pages() {
-  if (ownsAddresses_) munmap(pointer(object_.address), object_.size);
   context_.destroy(object_);
+  if (ownsAddresses_) releaseAddresses(object_.address, object_.size);
 }
 
 Allocation::~Allocation() { heap_.release(*this); }
 
-std::shared_ptr<Allocation> Heap::allocate(uint64_t size) {
+std::shared_ptr<Allocation> Heap::allocate(uint64_t size, Placement wanted) {
   auto allocation = std::make_shared<Allocation>(*this, size);
+  const Placement placement = allocation->placement =
+      possible(context_.device.properties(), wanted);
   const std::lock_guard lock(mutex_);
-  Block block = size <= kLargestSmall ? takeSmall(size) : takeLarge(alignUp(size, kPageSize));
+  Block block = size <= kLargestSmall ? takeSmall(size, placement) : takeLarge(size, placement);
   allocation->address = block.address;
   allocation->cpu = pointer(block.address);
   allocation->block_ = std::move(block.pages);
   return allocation;
 }
 
-Heap::Block Heap::takeSmall(uint64_t size) {
+Heap::Block Heap::takeSmall(uint64_t size, Placement placement) {
+  std::vector<SizeClass>& classes = pool(placement).classes;
   const size_t index = classOf(size);
-  if (classes_.size() <= index) classes_.resize(index + 1);
-  SizeClass& sizeClass = classes_[index];
+  if (classes.size() <= index) classes.resize(index + 1);
+  SizeClass& sizeClass = classes[index];
   if (!sizeClass.free.empty()) {
     Block block = std::move(sizeClass.free.back());
     sizeClass.free.pop_back();
@@ -102,32 +96,34 @@ Heap::Block Heap::takeSmall(uint64_t size) {
     // Room for every block now means that giving one back cannot fail.
     sizeClass.blocks += slabSize / blockSize;
     sizeClass.free.reserve(std::bit_ceil(sizeClass.blocks));
-    sizeClass.slab = std::make_shared<Pages>(context_, slabSize);
+    sizeClass.slab = std::make_shared<Pages>(context_, slabSize, placement);
     sizeClass.uncut = slabSize;
   }
   sizeClass.uncut -= blockSize;
   return {sizeClass.slab, sizeClass.slab->address() + sizeClass.uncut};
 }
 
-Heap::Block Heap::takeLarge(uint64_t size) {
-  spare_.reserve(kMaxSpareCount + 1);
-  const auto found = std::ranges::find_if(spare_, [&](const auto& pages) {
+Heap::Block Heap::takeLarge(uint64_t size, Placement placement) {
+  size = alignUp(size, placement == Placement::Host ? kPageSize : drm::kLocalPageSize);
+  auto& [classes, spare, spareBytes] = pool(placement);
+  spare.reserve(kMaxSpareCount + 1);
+  const auto found = std::ranges::find_if(spare, [&](const auto& pages) {
     return pages->object().size >= size && pages->object().size <= size + size / 4;
   });
   std::shared_ptr<Pages> pages;
-  if (found == spare_.end()) {
+  if (found == spare.end()) {
     try {
-      pages = std::make_shared<Pages>(context_, size);
+      pages = std::make_shared<Pages>(context_, size, placement);
     } catch (const std::system_error&) {
-      if (spare_.empty()) throw;
-      spare_.clear();
-      spareBytes_ = 0;
-      return takeLarge(size);
+      if (spare.empty()) throw;
+      spare.clear();
+      spareBytes = 0;
+      return takeLarge(size, placement);
     }
   } else {
     pages = std::move(*found);
-    spare_.erase(found);
-    spareBytes_ -= pages->object().size;
+    spare.erase(found);
+    spareBytes -= pages->object().size;
   }
   const uint64_t address = pages->address();
   return {std::move(pages), address};
@@ -140,7 +136,7 @@ std::shared_ptr<Allocation> Heap::import(void* host, uint64_t size) {
   allocation->sharesCacheLines = (allocation->address | size) % kCacheLineSize != 0;
   const uint64_t begin = alignDown(allocation->address, kPageSize);
   const uint64_t end = alignUp(allocation->address + size, kPageSize);
-  if (crossesWindow(begin, end - begin)) {
+  if (!isUsableRange(context_.device.model, begin, end - begin)) {
     allocation->imported_.push_back(std::make_shared<Pages>(context_, begin, end - begin));
     allocation->address += allocation->imported_[0]->address() - begin;
     return allocation;
@@ -182,15 +178,16 @@ void Heap::release(Allocation& allocation) noexcept {
   allocation.imported_.clear();
 
   if (!allocation.block_) return;
+  auto& [classes, spare, spareBytes] = pool(allocation.placement);
   if (allocation.size <= kLargestSmall) {
-    classes_[classOf(allocation.size)].free.push_back(
+    classes[classOf(allocation.size)].free.push_back(
         {std::move(allocation.block_), allocation.address});
   } else if (allocation.size <= kMaxSpareBytes) {
-    spareBytes_ += allocation.block_->object().size;
-    spare_.push_back(std::move(allocation.block_));
-    while (spareBytes_ > kMaxSpareBytes || spare_.size() > kMaxSpareCount) {
-      spareBytes_ -= spare_.front()->object().size;
-      spare_.erase(spare_.begin());
+    spareBytes += allocation.block_->object().size;
+    spare.push_back(std::move(allocation.block_));
+    while (spareBytes > kMaxSpareBytes || spare.size() > kMaxSpareCount) {
+      spareBytes -= spare.front()->object().size;
+      spare.erase(spare.begin());
     }
   }
 }

@@ -2,6 +2,7 @@
 // process's own allocator keeps GPU addresses apart and shared virtual memory needs nothing more.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -9,25 +10,25 @@
 #include <vector>
 
 #include "src/drm/device.h"
+#include "src/gpu/addresses.h"
 
 namespace zeppole::gpu {
 
-constexpr uint64_t kPageSize = 4096;
-constexpr uint64_t kAllocationAlignment = 128;
+using drm::Placement;
 
-// Lanes of one A64 message must agree in address bits 47:32 (Tiger Lake PRM, volume 14), so no
-// allocation crosses a multiple of this unless it is larger.
-constexpr uint64_t kWindowSize = 1ULL << 32;
+constexpr uint64_t kAllocationAlignment = 128;
 
 // Between which of the stream's stalls some memory was last used, and last written.
 struct Epochs {
   uint64_t used = 0, written = 0;
+  uint64_t sampled = 0;  // as an image, in this format:
+  uint32_t sampledFormat = 0;
 };
 
 // One object of the kernel driver.
 class Pages {
  public:
-  Pages(drm::Context& context, uint64_t size);
+  Pages(drm::Context& context, uint64_t size, Placement placement = Placement::Host);
   Pages(drm::Context& context, uint64_t hostAddress, uint64_t size);
   Pages(const Pages&) = delete;
   ~Pages();
@@ -55,8 +56,9 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   ~Allocation();
 
   uint64_t address = 0;
-  std::byte* cpu = nullptr;
+  std::byte* cpu = nullptr;  // of hidden memory, only a name
   uint64_t size;
+  Placement placement = Placement::Host;
   uint64_t lastBatch = 0;
   // Host memory may share a cache line with data that the CPU changes meanwhile. The GPU's L3
   // would write the whole line back, so it must not hold such memory while it is writable.
@@ -86,7 +88,8 @@ class Heap {
  public:
   explicit Heap(drm::Context& context) : context_(context) {}
 
-  std::shared_ptr<Allocation> allocate(uint64_t size);
+  // Memory is on the host unless there is a card, and hidden only if the card has a small BAR.
+  std::shared_ptr<Allocation> allocate(uint64_t size, Placement wanted = Placement::Host);
   std::shared_ptr<Allocation> import(void* host, uint64_t size);
 
  private:
@@ -103,16 +106,21 @@ class Heap {
     size_t blocks = 0;
   };
 
-  Block takeSmall(uint64_t size);
-  Block takeLarge(uint64_t size);
+  struct Pool {
+    std::vector<SizeClass> classes;
+    std::vector<std::shared_ptr<Pages>> spare;  // large ones, oldest first
+    uint64_t spareBytes = 0;
+  };
+
+  Pool& pool(Placement placement) { return pools_[static_cast<size_t>(placement)]; }
+  Block takeSmall(uint64_t size, Placement placement);
+  Block takeLarge(uint64_t size, Placement placement);
   void importGap(Allocation& allocation, uint64_t begin, uint64_t end);
   void release(Allocation& allocation) noexcept;
 
   drm::Context& context_;
   std::mutex mutex_;
-  std::vector<SizeClass> classes_;
-  std::vector<std::shared_ptr<Pages>> spare_;  // large ones, oldest first
-  uint64_t spareBytes_ = 0;
+  std::array<Pool, 3> pools_;
 
   // By end address. A host page has one GPU address, because two for one cache line lose writes.
   std::map<uint64_t, std::shared_ptr<Pages>> imports_;

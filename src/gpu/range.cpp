@@ -19,9 +19,9 @@ std::vector<uint32_t> divisorsUpTo(uint32_t value, uint32_t limit) {
 
 Size3 chooseGroupSize(const Gpu& gpu, const Kernel& kernel, const Size3& global) {
   const uint32_t simd = kernel.env().simdSize;
-  const uint32_t limit = std::min(kLargestChosenGroup, gpu.maxGroupSize());
+  const uint32_t limit = std::min(kLargestChosenGroup, kernel.maxGroupSize);
   const uint64_t share = volume(global) / gpu.properties().subslices;
-  const uint32_t target = std::bit_floor(std::clamp<uint64_t>(share, simd, limit));
+  const uint32_t target = std::bit_floor(std::clamp<uint64_t>(share, std::min(simd, limit), limit));
   if (global[0] % target == 0) return {target, 1, 1};
 
   // Idle lanes cost most, then a size far from the target. Of equals, the widest wins.
@@ -42,15 +42,16 @@ Size3 chooseGroupSize(const Gpu& gpu, const Kernel& kernel, const Size3& global)
   return best;
 }
 
-std::span<const std::byte> LocalIds::get(const Gpu& gpu, const Kernel& kernel, const Size3& local) {
-  const Key key{local, kernel.env().walkOrder, kernel.env().simdSize, kernel.perThreadBytes};
+std::span<const std::byte> LocalIds::get(const Kernel& kernel, const Size3& local,
+                                         uint32_t channelBytes, uint32_t perThreadBytes) {
+  const Key key{local, kernel.env().walkOrder, kernel.env().simdSize, channelBytes, perThreadBytes};
   for (const Entry& entry : entries_) {
     if (entry.key == key) return std::as_bytes(std::span(entry.ids));
   }
 
   const uint32_t items = volume(local);
   const uint32_t perThread = key.perThreadBytes / 2;
-  const uint32_t perChannel = std::max(key.simdSize, gpu.model.registerBytes / 2);
+  const uint32_t perChannel = channelBytes / 2;
   std::vector<uint16_t> ids(divideUp(items, key.simdSize) * perThread);
   for (uint32_t item = 0; item < items; ++item) {
     uint32_t rest = item;

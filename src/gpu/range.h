@@ -18,12 +18,14 @@ Size3 chooseGroupSize(const Gpu& gpu, const Kernel& kernel, const Size3& global)
 // The per-thread payloads of a group. Launches mostly repeat, so the last few are kept.
 class LocalIds {
  public:
-  std::span<const std::byte> get(const Gpu& gpu, const Kernel& kernel, const Size3& local);
+  // Each thread has `perThreadBytes`, in which x, y and z lie `channelBytes` apart.
+  std::span<const std::byte> get(const Kernel& kernel, const Size3& local, uint32_t channelBytes,
+                                 uint32_t perThreadBytes);
 
  private:
   struct Key {
     Size3 local, walkOrder;
-    uint32_t simdSize, perThreadBytes;
+    uint32_t simdSize, channelBytes, perThreadBytes;
     bool operator==(const Key&) const = default;
   };
   struct Entry {

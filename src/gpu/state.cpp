@@ -7,9 +7,24 @@ using zebin::ImageType;
 
 // The distance between slices is given in multiples of this many rows.
 constexpr uint32_t kRowsPerSliceUnit = 4;
-// A one-dimensional surface gives it in texels, in multiples of this many.
-constexpr uint32_t kTexelsPerLayerUnit = 64;
 constexpr uint32_t kRowAlignment = 64;
+// From Gen9 a one-dimensional surface gives it in texels, in multiples of both of these.
+constexpr uint32_t kTexelsPerLayerUnit = 64;
+constexpr uint32_t kBytesPerLayerUnit = 128;
+
+bool packsLayers(const Device& model, ImageType type) {
+  return type == ImageType::Image1dArray && model.isa >= IsaFamily::Gen9;
+}
+
+// From Xe-HPG a linear surface must be aligned to 128 bytes; before, four texels are the least.
+cmd::SurfaceState linearSurface(const Gpu& gpu, uint64_t address, bool cached) {
+  return {.type = cmd::SurfaceType::Buffer,
+          .format = cmd::kRawFormat,
+          .horizontalAlignCode = gpu.model.isa >= IsaFamily::XeHpg ? 3U : 1U,
+          .mocs = gpu.mocs(cached),
+          .l1 = gpu.l1Policy(cached),
+          .base = address};
+}
 
 cmd::SurfaceType surfaceType(ImageType type) {
   switch (type) {
@@ -37,14 +52,14 @@ bool ImageLayout::isArray() const {
          type == ImageType::Image2dArrayDepth;
 }
 
-void ImageLayout::choosePitches() {
+void ImageLayout::choosePitches(const Device& model) {
+  const bool packed = packsLayers(model, type);
   if (rowPitch == 0) {
-    rowPitch = type == ImageType::Image1dArray
-                   ? alignUp(width, kTexelsPerLayerUnit) * elementSize
+    rowPitch = packed
+                   ? alignUp(alignUp(width, kTexelsPerLayerUnit) * elementSize, kBytesPerLayerUnit)
                    : alignUp(uint64_t{width} * elementSize, kRowAlignment);
   }
-  const bool stacksRows = slices > 1 && type != ImageType::Image1dArray;
-  slicePitch = rowPitch * (stacksRows ? alignUp(height, kRowsPerSliceUnit) : height);
+  slicePitch = rowPitch * (slices > 1 && !packed ? alignUp(height, kRowsPerSliceUnit) : height);
 }
 
 SurfaceState nullSurface() {
@@ -52,21 +67,17 @@ SurfaceState nullSurface() {
 }
 
 SurfaceState bufferSurface(const Gpu& gpu, uint64_t address, uint64_t size, bool cached) {
-  cmd::SurfaceState state{.type = cmd::SurfaceType::Buffer,
-                          .format = cmd::kRawFormat,
-                          .mocs = gpu.mocs(cached),
-                          .base = address};
+  cmd::SurfaceState state = linearSurface(gpu, address, cached);
   // Bounds are checked by dwords, so a partial one at the end would be out of reach.
   state.setElements(alignUp(std::min(size, kMaxSurfaceBytes), kSurfaceAlignment));
   return cmd::pack(state);
 }
 
 SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& image, bool cached) {
-  cmd::SurfaceState state{.type = surfaceType(image.type),
-                          .format = image.format,
-                          .array = image.isArray(),
-                          .mocs = gpu.mocs(cached),
-                          .base = address};
+  cmd::SurfaceState state = linearSurface(gpu, address, cached);
+  state.type = surfaceType(image.type);
+  state.format = image.format;
+  state.array = image.isArray();
   if (image.type == ImageType::Buffer) {
     state.setElements(image.width);
     state.pitchMinusOne = image.elementSize - 1;
@@ -76,8 +87,17 @@ SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& i
   state.heightMinusOne = image.height - 1;
   state.depthMinusOne = state.viewExtent = image.slices - 1;
   state.pitchMinusOne = image.rowPitch - 1;
-  const uint64_t step = image.type == ImageType::Image1dArray ? image.elementSize : image.rowPitch;
+  const uint64_t step = packsLayers(gpu.model, image.type) ? image.elementSize : image.rowPitch;
   state.qPitch = divideUp(image.slicePitch / step, kRowsPerSliceUnit);
+  return cmd::pack(state);
+}
+
+SurfaceState scratchSurface(const Gpu& gpu, uint64_t address, uint32_t bytesPerThread) {
+  cmd::SurfaceState state = linearSurface(gpu, address, true);
+  state.type = cmd::SurfaceType::Scratch;
+  state.setElements(gpu.threadSlots());
+  state.pitchMinusOne = bytesPerThread - 1;
+  state.l1 = cmd::L1Policy::WriteBack;  // no other thread sees this memory
   return cmd::pack(state);
 }
 

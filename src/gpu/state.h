@@ -27,7 +27,7 @@ struct ImageLayout {
 
   bool isArray() const;
   // Picks the smallest pitches that the hardware takes, but keeps a row pitch that is set.
-  void choosePitches();
+  void choosePitches(const Device& model);
 };
 
 struct SamplerMode {
@@ -39,6 +39,8 @@ struct SamplerMode {
 SurfaceState nullSurface();
 SurfaceState bufferSurface(const Gpu& gpu, uint64_t address, uint64_t size, bool cached);
 SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& image, bool cached);
+// An element for each thread slot.
+SurfaceState scratchSurface(const Gpu& gpu, uint64_t address, uint32_t bytesPerThread);
 SamplerState samplerState(SamplerMode mode, uint32_t borderColorOffset);
 
 }  // namespace zeppole::gpu

@@ -54,7 +54,7 @@ void Stream::Pending::wait() const {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
   while (!batch->hasRun()) {
     if (std::chrono::steady_clock::now() > deadline) {
-      context->wait(batch->object(), kSleepTime);
+      context->wait(batch->object(), batch->serial(), kSleepTime);
       return;
     }
     std::this_thread::yield();
@@ -70,7 +70,7 @@ Stream::~Stream() {
 
 void Stream::launch(const Launch& launch) {
   const Kernel& kernel = launch.arguments.kernel();
-  Allocation* scratch = scratchFor(kernel);
+  const Scratch& scratch = scratchFor(kernel);
   unsigned uneven = 0;
   for (size_t i = 0; i < 3; ++i) {
     if (launch.range.global[i] % launch.range.local[i] != 0) uneven |= 1U << i;
@@ -90,7 +90,7 @@ void Stream::launch(const Launch& launch) {
       });
     });
     batch.use(*kernel.code);
-    if (scratch) batch.use(*scratch);
+    if (scratch.address != 0) batch.use(*scratchMemory_);
     encoder_.walk(batch, launch, walk, scratch);
   }
   ++launches_;
@@ -105,38 +105,61 @@ void Stream::order(const Launch& launch) {
       conflicts |= (writes ? epochs.used : epochs.written) == epoch_;
     });
   });
-  if (conflicts) stall();
 
+  // Each image is checked before any is marked, so that a launch needs one invalidation at most.
   const std::span<const Arguments::Slot> slots = launch.arguments.slots();
   const std::vector<Parameter>& parameters = launch.arguments.kernel().parameters;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    if (parameters[i].kind != ParameterKind::Image || !slots[i].allocation) continue;
-    slots[i].allocation->forEachEpochs([&](const Epochs& epochs) {
-      if (epochs.written < samplerEpoch_) return;
-      Encoder::invalidateSampler(*open_);
-      samplerEpoch_ = epoch_;
-    });
+  const auto forEachImage = [&](auto visit) {
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (parameters[i].kind != ParameterKind::Image || !slots[i].allocation) continue;
+      slots[i].allocation->forEachEpochs(
+          [&](Epochs& epochs) { visit(epochs, slots[i].imageFormat); });
+    }
+  };
+  bool stale = false, redescribed = false;
+  forEachImage([&](const Epochs& epochs, uint32_t format) {
+    stale |= epochs.written >= samplerEpoch_;
+    // WaSamplerCacheFlushBetweenRedescribedSurfaceReads: the cache ignores a change of format.
+    redescribed |= epochs.sampled >= samplerEpoch_ && epochs.sampledFormat != format;
+  });
+  if (conflicts || redescribed) stall();
+  if (stale || redescribed) {
+    encoder_.invalidateSampler(*open_);
+    samplerEpoch_ = epoch_;
   }
+  forEachImage([&](Epochs& epochs, uint32_t format) {
+    epochs.sampled = epoch_;
+    epochs.sampledFormat = format;
+  });
 }
 
 void Stream::stall() {
-  Encoder::stall(*open_);
+  encoder_.stall(*open_);
   ++epoch_;
 }
 
-Allocation* Stream::scratchFor(const Kernel& kernel) {
-  if (kernel.scratchBytes == 0) return nullptr;
-  const uint64_t perThread = std::bit_ceil(std::max(kernel.scratchBytes, kSmallestScratch));
-  const uint64_t size = perThread * gpu_.threadSlots();
-  if (!scratch_ || scratch_->size < size) scratch_ = heap_.allocate(size);
-  return scratch_.get();
+// Scratch only grows, so that kernels with different needs share one set-up.
+const Scratch& Stream::scratchFor(const Kernel& kernel) {
+  static constexpr Scratch kNoScratch;
+  if (kernel.scratchBytes == ScratchSizes{}) return kNoScratch;
+  ScratchSizes sizes = scratch_.perThread;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (kernel.scratchBytes[i] <= sizes[i]) continue;
+    sizes[i] = std::bit_ceil(std::max(kernel.scratchBytes[i], kSmallestScratch));
+  }
+  if (sizes != scratch_.perThread) {
+    const uint64_t size = uint64_t{sizes[0] + sizes[1]} * gpu_.threadSlots();
+    scratchMemory_ = heap_.allocate(size, Placement::Hidden);
+    scratch_ = {scratchMemory_->address, sizes};
+  }
+  return scratch_;
 }
 
 void Stream::timestamp(Allocation& allocation, uint64_t offset) {
   Batch& batch = batchFor(nullptr);
   batch.use(allocation);
   stall();
-  Encoder::writeTimestamp(batch, allocation.address + offset);
+  encoder_.writeTimestamp(batch, allocation.address + offset);
 }
 
 Batch& Stream::batchFor(const Kernel* kernel) {
@@ -169,12 +192,13 @@ void Stream::openBatch() {
 
 void Stream::submit() noexcept {
   if (!open_) return;
-  stall();
-  Encoder::writeSerial(*open_);
+  encoder_.drain(*open_);
+  ++epoch_;
+  if (!context_.writesSerial()) encoder_.writeSerial(*open_);
   // The kernel driver invalidates every cache before a batch.
   samplerEpoch_ = epoch_;
   try {
-    open_->submit(context_);
+    open_->submit(context_, !inFlight() || inFlight_.back()->hasRun());
     inFlight_.push_back(std::move(open_));
   } catch (const std::exception&) {
     // Batches already in flight still run, and retire() still hears of them.
@@ -200,7 +224,7 @@ void Stream::retire(bool askKernel) noexcept {
   while (inFlight()) {
     Batch& batch = *inFlight_.front();
     if (!batch.hasRun()) {
-      if (!askKernel || !context_.wait(batch.object(), 0s)) return;
+      if (!askKernel || !context_.wait(batch.object(), batch.serial(), 0s)) return;
       // A wait succeeds after a reset too; only the GPU's own word proves that the batch ran.
       if (!batch.hasRun()) return lose();
     }

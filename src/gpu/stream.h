@@ -48,13 +48,14 @@ class Stream {
   void lose() noexcept;
   void stall();
   void order(const Launch& launch);
-  Allocation* scratchFor(const Kernel& kernel);
+  const Scratch& scratchFor(const Kernel& kernel);
 
   const Gpu& gpu_;
   drm::Context& context_;
   Heap& heap_;
   Encoder encoder_;
-  std::shared_ptr<Allocation> scratch_;
+  std::shared_ptr<Allocation> scratchMemory_;
+  Scratch scratch_;
 
   std::shared_ptr<Batch> open_;
   std::list<std::shared_ptr<Batch>> inFlight_;
