@@ -1,16 +1,20 @@
 #include "backend/isa/compaction.h"
 
-#include <algorithm>
-
 namespace zeppole::isa {
 namespace {
 
 Format formatOf(const Layout& layout, Word word) {
-  const unsigned opcode = layout.opcodes.value(layout.opcode.get(word));
-  return opcode == Codes::kNone ? Format::Bare : info(static_cast<Opcode>(opcode)).format;
+  const std::optional<Opcode> opcode = layout.opcodeOf(word);
+  return opcode ? info(*opcode).format : Format::Bare;
 }
 
-std::optional<Type> immediateType(const Layout& layout, Word native) {
+const CompactForm& formOf(const CompactLayout& tables, Format format) {
+  if (format == Format::Ternary) return tables.ternary;
+  return format == Format::Systolic ? tables.systolic : tables.basic;
+}
+
+std::optional<Type> immediateType(const Layout& layout, Format format, Word native) {
+  if (format == Format::Ternary || format == Format::Systolic) return std::nullopt;
   for (const OperandLayout& source : layout.src) {
     if (source.isImmediate.get(native) == 0) continue;
     const unsigned type = layout.immediateTypes.value(source.type.get(native));
@@ -19,12 +23,14 @@ std::optional<Type> immediateType(const Layout& layout, Word native) {
   return std::nullopt;
 }
 
-// Twelve bits hold the top of a float and the bottom of anything else.
-uint32_t shortenImmediate(Type type, uint32_t bits) {
+// A typed immediate holds the top of a float and the bottom of anything else.
+uint32_t shortenImmediate(const CompactLayout& tables, Type type, uint32_t bits) {
+  if (!tables.typedImmediate) return bits & 0x1FFF;
   return type == Type::F || type == Type::HF ? bits >> 20 : bits & 0xFFF;
 }
 
-uint32_t widenImmediate(Type type, uint32_t bits) {
+uint32_t widenImmediate(const CompactLayout& tables, Type type, uint32_t bits) {
+  if (!tables.typedImmediate) return static_cast<int32_t>(bits << 19) >> 19;
   constexpr uint32_t kBothHalves = 0x10001;
   const auto extended = static_cast<uint32_t>(static_cast<int32_t>(bits << 20) >> 20);
   switch (type) {
@@ -42,44 +48,44 @@ uint32_t widenImmediate(Type type, uint32_t bits) {
 std::optional<uint64_t> compactWord(const Layout& layout, const CompactLayout& tables,
                                     Word native) {
   const Format format = formatOf(layout, native);
-  if (format == Format::Bare || format == Format::Send || format == Format::Branch) {
+  const CompactForm& form = formOf(tables, format);
+  if (format == Format::Bare || format == Format::Send || format == Format::Branch ||
+      form.lookups.empty()) {
     return std::nullopt;
   }
-  const bool ternary = format == Format::Ternary;
-  const CompactForm& form = ternary ? tables.ternary : tables.basic;
-  const std::optional<Type> type = ternary ? std::nullopt : immediateType(layout, native);
-
-  Word rest = type ? native & ~layout.immediate.mask() : native;
-  Word compact = layout.compacted.place(1);
-  for (const Lookup* lookup : form.lookups) {
-    const auto entries = std::span(lookup->entries).first(lookup->size);
-    const auto found = std::ranges::find(entries, rest & lookup->mask);
-    if (found == entries.end()) return std::nullopt;
-    compact |= lookup->index.place(found - entries.begin());
-    rest &= ~lookup->mask;
-  }
-  for (const Move& move : form.moves) {
-    compact |= move.compact.place(static_cast<uint64_t>(rest >> move.nativeLow));
-    rest &= ~(Word{move.compact.ones()} << move.nativeLow);
-  }
-  if (rest != 0) return std::nullopt;
-  if (type) {
+  auto compact = static_cast<uint64_t>(layout.compacted.place(1));
+  Word open = ~Word{0};  // the bits that the short form does not account for yet
+  if (const std::optional<Type> type = immediateType(layout, format, native)) {
     const auto bits = static_cast<uint32_t>(layout.immediate.get(native));
-    const uint32_t shortened = shortenImmediate(*type, bits);
-    if (widenImmediate(*type, shortened) != bits) return std::nullopt;
-    compact = (compact & ~tables.immediate.mask()) | tables.immediate.place(shortened);
+    const uint32_t shortened = shortenImmediate(tables, *type, bits);
+    if (sizeOf(*type) == 8 || widenImmediate(tables, *type, shortened) != bits) return std::nullopt;
+    compact |= static_cast<uint64_t>(tables.immediate.place(shortened));
+    open = ~layout.immediate.mask();
   }
-  return static_cast<uint64_t>(compact);
+  for (const Lookup* lookup : form.lookups) {
+    if ((lookup->mask() & open) == 0) continue;
+    if (!lookup->shorten(native & open, compact)) return std::nullopt;
+    open &= ~lookup->mask();
+  }
+  Word rest = native & open;
+  for (const Move& move : form.moves) {
+    const uint64_t bits = static_cast<uint64_t>(rest >> move.nativeLow) & move.compact.ones();
+    compact |= bits << move.compact.low;
+    rest ^= Word{bits} << move.nativeLow;
+  }
+  return rest == 0 ? std::optional(compact) : std::nullopt;
 }
 
-Word expandWord(const Layout& layout, const CompactLayout& tables, uint64_t compact) {
-  const bool ternary = formatOf(layout, compact) == Format::Ternary;
-  const CompactForm& form = ternary ? tables.ternary : tables.basic;
+std::optional<Word> expandWord(const Layout& layout, const CompactLayout& tables,
+                               uint64_t compact) {
+  const Format format = formatOf(layout, compact);
+  const CompactForm& form = formOf(tables, format);
+  if (form.lookups.empty()) return std::nullopt;
   Word native = 0;
-  for (const Lookup* lookup : form.lookups) native |= lookup->entries[lookup->index.get(compact)];
+  for (const Lookup* lookup : form.lookups) native |= lookup->expand(compact);
   for (const Move& move : form.moves) native |= Word{move.compact.get(compact)} << move.nativeLow;
-  if (const auto type = ternary ? std::nullopt : immediateType(layout, native)) {
-    const uint32_t bits = widenImmediate(*type, tables.immediate.get(compact));
+  if (const auto type = immediateType(layout, format, native)) {
+    const uint32_t bits = widenImmediate(tables, *type, tables.immediate.get(compact));
     native = (native & ~layout.immediate.mask()) | layout.immediate.place(bits);
   }
   return native;

@@ -4,55 +4,64 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "backend/isa/compaction_gen12lp.h"
+#include "backend/isa/compaction_gen12.h"
+#include "backend/isa/compaction_gen8.h"
+#include "backend/isa/compaction_xe2.h"
 #include "backend/isa/text.h"
-#include "backend/isa/transfer.h"
+#include "backend/isa/transfer_gen12.h"
+#include "backend/isa/transfer_gen8.h"
 
 namespace zeppole::isa {
 namespace {
 
 constexpr unsigned kKernelAlignment = 64;
 
-template <const Layout& kLayout>
-std::optional<Word> write(Inst inst) {
-  Transfer<kLayout, Direction::Encode> transfer;
-  return transfer.run(inst) ? std::optional(transfer.word()) : std::nullopt;
-}
-
-template <const Layout& kLayout>
-std::optional<Inst> read(Word word) {
-  Inst inst;
-  if (!Transfer<kLayout, Direction::Decode>(word).run(inst)) return std::nullopt;
-  return inst;
-}
+template <template <const Layout&, Direction> class Formats, const Layout& kLayout>
+struct Directions {
+  static std::optional<Word> write(const Device& device, Inst& inst) {
+    Formats<kLayout, Direction::Encode> transfer(device, 0);
+    return transfer.run(inst) ? std::optional(transfer.word()) : std::nullopt;
+  }
+  static bool read(const Device& device, Word word, Inst& inst) {
+    return Formats<kLayout, Direction::Decode>(device, word).run(inst);
+  }
+};
 
 struct Codec {
   const Layout& layout;
   const CompactLayout& compactLayout;
-  std::optional<Word> (*write)(Inst);
-  std::optional<Inst> (*read)(Word);
+  std::optional<Word> (*write)(const Device&, Inst&);
+  bool (*read)(const Device&, Word, Inst&);
 };
 
-// In the order of IsaFamily, from Gen12LP.
+template <template <const Layout&, Direction> class Formats, const Layout& kLayout>
+constexpr Codec codec(const CompactLayout& compactLayout) {
+  using Both = Directions<Formats, kLayout>;
+  return {kLayout, compactLayout, Both::write, Both::read};
+}
+
+// In the order of IsaFamily.
 constexpr Codec kCodecs[] = {
-    {kGen12LpLayout, gen12lp::kCompactLayout, write<kGen12LpLayout>, read<kGen12LpLayout>},
+    codec<Gen8Transfer, kGen8Layout>(gen8::kCompactLayout),
+    codec<Gen8Transfer, kGen8Layout>(gen8::kCompactLayout),
+    codec<Gen8Transfer, kGen11Layout>(gen8::kGen11CompactLayout),
+    codec<Gen12Transfer, kGen12Layout>(gen12::kCompactLayout),
+    codec<Gen12Transfer, kGen12Layout>(gen12::kHpgCompactLayout),
+    codec<Gen12Transfer, kXe2Layout>(xe2::kCompactLayout),
 };
 
-const Codec& codecOf(const Device& device) {
-  const size_t index = static_cast<size_t>(device.isa) - static_cast<size_t>(IsaFamily::Gen12Lp);
-  if (index >= std::size(kCodecs)) throw std::invalid_argument("no encoding for this GPU");
-  return kCodecs[index];
+const Codec& codecOf(const Device& device) { return kCodecs[static_cast<size_t>(device.isa)]; }
+
+// Rewrites `inst` to what would be decoded, so that `original` names it in an error.
+Word encodeWord(const Device& device, Inst& inst, const Inst& original) {
+  if (const auto word = codecOf(device).write(device, inst)) return *word;
+  throw std::invalid_argument("cannot encode: " + print(original));
 }
 
-Word encodeWord(const Codec& codec, const Inst& inst) {
-  if (const auto word = codec.write(inst)) return *word;
-  throw std::invalid_argument("cannot encode: " + print(inst));
-}
-
-// The compaction tables spell consecutive elements as rows of up to eight.
+// Up to Gen12LP the compaction tables spell consecutive elements as rows of up to eight.
 void preferCompactRegions(const Device& device, Inst& inst) {
   const bool ternary = inst.format() == Format::Ternary;
-  if (!ternary && inst.format() != Format::Basic) return;
+  if (device.isa > IsaFamily::Gen12Lp || (!ternary && inst.format() != Format::Basic)) return;
   const uint8_t width = ternary ? 8 : std::min<uint8_t>(inst.execSize, 8);
   for (Operand& source : std::span(inst.src).first(std::min(inst.sourceCount(), 2U))) {
     const unsigned rowBytes = width * sizeOf(source.type);
@@ -68,11 +77,13 @@ bool hasJumpOffsets(const Inst& inst) { return inst.isBranch() && inst.src[0].is
 }  // namespace
 
 NativeBits encode(const Device& device, const Inst& inst) {
-  return std::bit_cast<NativeBits>(encodeWord(codecOf(device), inst));
+  Inst copy = inst;
+  return std::bit_cast<NativeBits>(encodeWord(device, copy, inst));
 }
 
 bool isEncodable(const Device& device, const Inst& inst) {
-  return codecOf(device).write(inst).has_value();
+  Inst copy = inst;
+  return codecOf(device).write(device, copy).has_value();
 }
 
 std::optional<uint64_t> compact(const Device& device, const NativeBits& native) {
@@ -87,13 +98,14 @@ std::optional<Inst> decode(const Device& device, std::span<const uint8_t> code) 
   std::memcpy(&word, code.data(), std::min<size_t>(code.size(), kNativeBytes));
   const bool compacted = codec.layout.compacted.get(word) != 0;
   if (compacted) {
-    word = expandWord(codec.layout, codec.compactLayout, static_cast<uint64_t>(word));
+    const auto full = expandWord(codec.layout, codec.compactLayout, static_cast<uint64_t>(word));
+    if (!full) return std::nullopt;
+    word = *full;
   } else if (code.size() < kNativeBytes) {
     return std::nullopt;
   }
-  std::optional<Inst> inst = codec.read(word);
-  if (inst) inst->compacted = compacted;
-  return inst;
+  Inst inst{.compacted = compacted};
+  return codec.read(device, word, inst) ? std::optional(inst) : std::nullopt;
 }
 
 bool isPadding(std::span<const uint8_t> code) {
@@ -108,10 +120,11 @@ Assembly assemble(const Device& device, std::span<const Inst> insts, Compaction 
 
   // Branches are never compacted, so all sizes are known before any jump is.
   uint32_t offset = 0;
-  for (Inst inst : insts) {
+  for (const Inst& original : insts) {
+    Inst inst = original;
     result.offsets.push_back(offset);
     if (compaction == Compaction::WherePossible) preferCompactRegions(device, inst);
-    const Word word = encodeWord(codec, inst);
+    const Word word = encodeWord(device, inst, original);
     const bool wanted = compaction == Compaction::WherePossible || inst.compacted;
     const auto shortForm =
         wanted ? compactWord(codec.layout, codec.compactLayout, word) : std::nullopt;
@@ -119,7 +132,7 @@ Assembly assemble(const Device& device, std::span<const Inst> insts, Compaction 
       std::memcpy(&result.code[offset], &*shortForm, kCompactBytes);
       offset += kCompactBytes;
     } else if (compaction == Compaction::AsMarked && inst.compacted) {
-      throw std::invalid_argument("cannot compact: " + print(inst));
+      throw std::invalid_argument("cannot compact: " + print(original));
     } else {
       std::memcpy(&result.code[offset], &word, kNativeBytes);
       offset += kNativeBytes;
@@ -130,12 +143,13 @@ Assembly assemble(const Device& device, std::span<const Inst> insts, Compaction 
   for (size_t i = 0; i < insts.size(); ++i) {
     if (!hasJumpOffsets(insts[i])) continue;
     Inst inst = insts[i];
+    inst.compacted = false;
     const uint32_t origin = inst.opcode == Opcode::Calla ? 0 : result.offsets[i];
     inst.jip = static_cast<int32_t>(result.offsets.at(inst.jip) - origin);
     if (info(inst.opcode).has(kHasUip)) {
       inst.uip = static_cast<int32_t>(result.offsets.at(inst.uip) - origin);
     }
-    const Word word = encodeWord(codec, inst);
+    const Word word = encodeWord(device, inst, insts[i]);
     std::memcpy(&result.code[result.offsets[i]], &word, kNativeBytes);
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/isa/capabilities.h"
+
 namespace zeppole::isa {
 namespace {
 
@@ -13,7 +15,8 @@ constexpr Footprint range(File file, unsigned begin, unsigned bytes) {
 
 Footprint touched(const Device& device, const Operand& operand, unsigned bytes) {
   if (operand.isNull() || operand.isImmediate() || bytes == 0) return {};
-  if (operand.indirect) return range(File::Grf, 0, device.registerCount * device.registerBytes);
+  if (operand.indirect)
+    return range(File::Grf, 0, nameableRegisters(device) * device.registerBytes);
   const unsigned size = operand.file == File::Flag ? kFlagRegisterBytes : device.registerBytes;
   return range(operand.file, operand.number * size + operand.byte, bytes);
 }
@@ -74,6 +77,8 @@ Footprint sourceFootprint(const Device& device, const Inst& inst, unsigned index
 Footprint predicateFootprint(const Inst& inst) {
   switch (inst.predicate) {
     case Predicate::None: return {};
+    case Predicate::Any:
+    case Predicate::All:
     case Predicate::Normal: return flagBytes(inst, 1);
     case Predicate::AnyV:
     case Predicate::AllV: return range(File::Flag, 0, 2 * kFlagRegisterBytes);

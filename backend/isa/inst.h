@@ -64,6 +64,7 @@ struct Region {
   bool operator==(const Region&) const = default;
 };
 
+inline constexpr uint8_t kFirstMacroAccumulator = 8;
 // As Operand::macro: the operand has no extra precision.
 inline constexpr uint8_t kNoMacro = 8;
 
@@ -106,6 +107,7 @@ constexpr Operand immediate(float value) {
 // clang-format off
 enum class Predicate : uint8_t {
   None, Normal, AnyV, AllV, Any2, All2, Any4, All4, Any8, All8, Any16, All16, Any32, All32,
+  Any, All,  // of the instruction's own lanes; on Xe2, which has none of the groups
 };
 enum class Condition : uint8_t { None, Eq, Ne, Gt, Ge, Lt, Le, Overflow = 8, Unordered };
 enum class MathFunction : uint8_t {
@@ -120,8 +122,8 @@ enum class SyncFunction : uint8_t { Nop, AllRead = 2, AllWrite, Barrier = 14, Ho
 // The shared function that a send goes to.
 enum class Sfid : uint8_t {
   Null, Sampler = 2, Gateway, DataPort2, RenderCache, Urb, ThreadSpawner, MotionEstimation,
-  ConstantCache, DataPort0, PixelInterpolator, DataPort1, CheckAndRefine,
-  Slm, Ugm, Tgm,  // the load/store cache: shared local, untyped global and typed global memory
+  ConstantCache, DataPort0, PixelInterpolator, DataPort1,
+  Tgm, Slm, Ugm,  // the load/store cache: typed global, shared local and untyped global memory
 };
 // clang-format on
 

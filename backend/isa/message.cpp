@@ -5,6 +5,9 @@
 #include <bit>
 #include <stdexcept>
 
+#include "backend/isa/lsc_message.h"
+#include "backend/isa/message_field.h"
+
 namespace zeppole::isa {
 namespace {
 
@@ -12,85 +15,6 @@ constexpr uint32_t kHeaderBit = 1U << 19;
 constexpr unsigned kResponseShift = 20;
 constexpr unsigned kLengthShift = 25;
 constexpr uint32_t kLengthBits = 0x1FFU << kResponseShift;
-
-// A member of Message that a descriptor field holds.
-// clang-format off
-enum class Slot : uint8_t {
-  None, Surface, Simd, DisabledChannels, ElementBytes, Count, Atomic, Returns, DwordAligned,
-  Invalidate, UpperSlots, Flush, Offset, SamplerOp, Sampler,
-};
-// clang-format on
-
-unsigned get(const Message& m, Slot slot) {
-  switch (slot) {
-    case Slot::None: return 0;
-    case Slot::Surface: return m.surface;
-    case Slot::Simd: return m.simd;
-    case Slot::DisabledChannels: return m.channels ^ 0xFU;
-    case Slot::ElementBytes: return m.elementBytes;
-    case Slot::Count: return m.count;
-    case Slot::Atomic: return static_cast<unsigned>(m.atomic);
-    case Slot::Returns: return m.returns;
-    case Slot::DwordAligned: return m.dwordAligned;
-    case Slot::Invalidate: return m.invalidateAfterRead;
-    case Slot::UpperSlots: return m.upperSlots;
-    case Slot::Flush: return m.flush;
-    case Slot::Offset: return m.offset;
-    case Slot::SamplerOp: return static_cast<unsigned>(m.samplerOp);
-    case Slot::Sampler: return m.sampler;
-  }
-  return 0;
-}
-
-void set(Message& m, Slot slot, unsigned value) {
-  switch (slot) {
-    case Slot::None: break;
-    case Slot::Surface: m.surface = value; break;
-    case Slot::Simd: m.simd = value; break;
-    case Slot::DisabledChannels: m.channels = value ^ 0xFU; break;
-    case Slot::ElementBytes: m.elementBytes = value; break;
-    case Slot::Count: m.count = value; break;
-    case Slot::Atomic: m.atomic = static_cast<AtomicOp>(value); break;
-    case Slot::Returns: m.returns = value != 0; break;
-    case Slot::DwordAligned: m.dwordAligned = value != 0; break;
-    case Slot::Invalidate: m.invalidateAfterRead = value != 0; break;
-    case Slot::UpperSlots: m.upperSlots = value != 0; break;
-    case Slot::Flush: m.flush = value; break;
-    case Slot::Offset: m.offset = value; break;
-    case Slot::SamplerOp: m.samplerOp = static_cast<SamplerOp>(value); break;
-    case Slot::Sampler: m.sampler = value; break;
-  }
-}
-
-// Codes firstCode to lastCode stand for `values` in turn; with no values, for themselves.
-// A field of no bits has the one code 0, and so fixes its slot.
-struct Field {
-  Slot slot = Slot::None;
-  uint8_t shift = 0;
-  uint8_t bits = 0;
-  uint16_t firstCode = 0;
-  uint16_t lastCode = (1U << bits) - 1;
-  std::array<uint8_t, 5> values{};
-
-  constexpr uint32_t mask() const { return ((1U << bits) - 1) << shift; }
-  constexpr bool isDirect() const { return values == decltype(values){}; }
-
-  constexpr std::optional<unsigned> value(uint32_t descriptor) const {
-    const unsigned code = (descriptor & mask()) >> shift;
-    if (code < firstCode || code > lastCode) return std::nullopt;
-    if (isDirect()) return code;
-    const unsigned found = values[code - firstCode];
-    return found == kReserved ? std::nullopt : std::optional(found);
-  }
-  constexpr std::optional<uint32_t> encode(unsigned wanted) const {
-    const unsigned code =
-        isDirect() ? wanted : firstCode + (std::ranges::find(values, wanted) - values.begin());
-    if (code < firstCode || code > lastCode) return std::nullopt;
-    return code << shift;
-  }
-
-  static constexpr uint8_t kReserved = 0xFF;
-};
 
 constexpr Field fixed(Slot slot, uint8_t value) { return {slot, 0, 0, 0, 0, {value}}; }
 constexpr Field bytes(uint8_t value) { return fixed(Slot::ElementBytes, value); }
@@ -195,6 +119,8 @@ constexpr Row kRows[] = {
   {Barrier,     Sfid::Gateway, 4, Forbidden, {}},
   {EndOfThread, Sfid::ThreadSpawner, kKeepUrbHandle, Forbidden, {}},
   {EndOfThread, Sfid::ThreadSpawner, 0, Forbidden, {}},
+  {EndOfThread, Sfid::Gateway, kKeepUrbHandle, Forbidden, {}},
+  {EndOfThread, Sfid::Gateway, 0, Forbidden, {}},
 
   {TypedRead,   kPort1, type(0x05), Optional, {kSurface, kSimd8Only, kChannels, kSlotGroup}},
   {TypedWrite,  kPort1, type(0x0D), Optional, {kSurface, kSimd8Only, kChannels, kSlotGroup}},
@@ -209,9 +135,42 @@ constexpr Row kRows[] = {
 };
 // clang-format on
 
-bool hasHeader(const Message& m) {
+bool isTyped(MessageKind kind) { return kind >= TypedRead && kind <= TypedAtomic; }
+
+bool hasHeader(const Device& device, const Message& m) {
+  if (m.lsc) return m.kind == Fence || m.kind == MediaBlockRead || m.kind == MediaBlockWrite;
   const auto* row = std::ranges::find(kRows, m.kind, &Row::kind);
-  return m.header || row->header == Required;
+  return m.header || (row != std::end(kRows) && row->header == Required) ||
+         (isTyped(m.kind) && device.isa == IsaFamily::Gen8);
+}
+
+// The table is Gen12LP's; this says what other generations lack of it.
+bool exists(const Device& device, Sfid sfid, const Message& m) {
+  const Features& features = device.features;
+  const bool gen8 = device.isa == IsaFamily::Gen8;
+  const bool local = m.surface == kSharedLocalMemory;
+  if (m.addressOffset != 0 || (m.surface == kBindlessSurface && !features.bindlessSurfaces))
+    return false;
+  switch (m.kind) {
+    case EndOfThread: return (sfid == Sfid::Gateway) == features.gatewayEndsThread;
+    case Barrier:
+    case SamplerFlush: return true;
+    case Sample: return !gen8 || (m.elementBytes == 4 && m.samplerOp < SamplerOp::SampleLodZero);
+    case ScratchRead:
+    case ScratchWrite: return !features.scratchSurface;
+    case BlockRead:
+    case BlockWrite: return features.hdc && (!local || features.slmBlocks);
+    case Fence: return features.hdc && (!local || features.slmFence);
+    case Atomic:
+      return features.hdc && (features.floatAtomics || !isFloat(m.atomic)) &&
+             (m.elementBytes != 2 || device.isa >= IsaFamily::Gen12Lp);
+    default: return features.hdc && !(gen8 && m.a64 && m.simd > 8);
+  }
+}
+
+// The sampler's SIMD codes count registers of dwords, which the table takes to hold eight.
+unsigned widthScale(const Device& device, const Message& m) {
+  return m.kind == Sample ? device.registerBytes / 32 : 1;
 }
 
 std::optional<uint32_t> encodeFields(const Row& row, const Message& m) {
@@ -226,6 +185,22 @@ std::optional<uint32_t> encodeFields(const Row& row, const Message& m) {
     descriptor |= *code;
   }
   return descriptor;
+}
+
+std::optional<Send> encodeLegacy(const Device& device, Message m) {
+  m.simd /= widthScale(device, m);
+  for (const Row& row : kRows) {
+    const auto fields = encodeFields(row, m);
+    if (!fields || !exists(device, row.sfid, m)) continue;
+    Send send{.descriptor = *fields | hasHeader(device, m) * kHeaderBit,
+              .sfid = row.sfid,
+              .endOfThread = m.kind == EndOfThread};
+    const bool byOffset = m.surface == kBindlessSurface || m.surface == kSurfaceByOffset;
+    send.extendedInRegister = byOffset && m.kind != ScratchRead && m.kind != ScratchWrite;
+    send.surfaceInRegister = send.extendedInRegister && device.features.lsc;
+    return send;
+  }
+  return std::nullopt;
 }
 
 std::optional<Message> decodeFields(const Row& row, const Send& send) {
@@ -244,18 +219,31 @@ std::optional<Message> decodeFields(const Row& row, const Send& send) {
   return m;
 }
 
+std::optional<Message> decodeLegacy(const Device& device, const Send& send) {
+  for (const Row& row : kRows) {
+    if (row.sfid != send.sfid) continue;
+    auto message = decodeFields(row, send);
+    if (!message || !exists(device, row.sfid, *message)) continue;
+    message->simd *= widthScale(device, *message);
+    return message;
+  }
+  return std::nullopt;
+}
+
 // Some messages give their counts by their lengths alone.
 void inferCounts(const Device& device, const Send& send, Message& m) {
   const unsigned payload = send.source0Length() + send.source1Length;
   const PayloadLengths unit = payloadLengths(device, m);
   const unsigned afterHeader = payload - std::min(payload, unit.header);
   switch (m.kind) {
+    case Block2dLoad:
     case MediaBlockRead: m.count = send.destinationLength(); break;
     case MediaBlockWrite: m.count = afterHeader; break;
+    case Block2dStore: m.count = send.source1Length; break;
     case TypedRead:
     case TypedWrite:
     case TypedAtomic:
-      m.count = std::clamp(afterHeader - std::min(afterHeader, unit.data), 1U, 4U);
+      m.count = std::clamp((afterHeader - std::min(afterHeader, unit.data)) / unit.address, 1U, 4U);
       break;
     case Sample:
       m.count = std::max(afterHeader / unit.address, 1U);
@@ -278,9 +266,15 @@ PayloadLengths payloadLengths(const Device& device, const Message& m) {
   const unsigned scattered = m.elementBytes == 1 ? dwords : m.count * element;
   const unsigned block = registers(m.count * m.elementBytes);
   const unsigned operands = operandCount(m.atomic) * element;
-  const unsigned header = hasHeader(m) ? 1 : 0;
+  const unsigned header = hasHeader(device, m) ? 1 : 0;
+  const unsigned vector = m.transposed ? block : m.count * element;
+  const unsigned kept = m.prefetch ? 0 : 1;
   switch (m.kind) {
-    case UntypedRead: return {header, addresses, 0, channels * dwords};
+    case Load: return {0, m.transposed ? 1 : addresses, 0, kept * vector};
+    case Store: return {0, m.transposed ? 1 : addresses, vector, 0};
+    case Block2dLoad: return {0, 1, 0, m.count};
+    case Block2dStore: return {0, 1, m.count, 0};
+    case UntypedRead: return {header, addresses, 0, kept * channels * dwords};
     case UntypedWrite: return {header, addresses, channels * dwords, 0};
     case ScatteredRead: return {header, addresses, 0, scattered};
     case ScatteredWrite: return {header, addresses, scattered, 0};
@@ -291,7 +285,7 @@ PayloadLengths payloadLengths(const Device& device, const Message& m) {
     case ScratchWrite:
     case MediaBlockWrite: return {header, 0, m.count, 0};
     case Atomic: return {header, addresses, operands, m.returns ? element : 0};
-    case Fence: return {header, 0, 0, m.returns ? 1U : 0U};
+    case Fence: return {header, 0, 0, m.returns || m.lsc ? 1U : 0U};
     case SamplerFlush: return {header, 0, 0, 1};
     case Barrier:
     case EndOfThread: return {0, 1, 0, 0};
@@ -300,38 +294,36 @@ PayloadLengths payloadLengths(const Device& device, const Message& m) {
     case TypedAtomic: return {header, m.count * dwords, operands, m.returns ? element : 0};
     case Sample:
       return {header, m.count * dwords, 0, channels * registers(m.simd * m.elementBytes)};
-    default: break;
   }
   return {};
 }
 
-bool fitsAddressOffset(const Device&, const Message&, int64_t offset) { return offset == 0; }
-
-Send buildSend(const Device& device, const Message& message) {
-  for (const Row& row : kRows) {
-    const auto fields = encodeFields(row, message);
-    if (!fields) continue;
-    const PayloadLengths lengths = payloadLengths(device, message);
-    return {.descriptor = *fields | lengths.header * kHeaderBit |
-                          lengths.response << kResponseShift |
-                          (lengths.header + lengths.address) << kLengthShift,
-            .sfid = row.sfid,
-            .source1Length = static_cast<uint8_t>(lengths.data),
-            .endOfThread = message.kind == EndOfThread};
-  }
-  throw std::invalid_argument("the device has no such message");
+bool fitsAddressOffset(const Device& device, const Message& message, int64_t offset) {
+  Message moved = message;
+  moved.addressOffset = static_cast<int32_t>(offset);
+  return offset == 0 || (moved.addressOffset == offset && moved.lsc && encodeLsc(device, moved));
 }
 
-std::optional<Message> decodeMessage(const Device& device, const Send& send,
-                                     unsigned /*execSize*/) {
-  for (const Row& row : kRows) {
-    if (row.sfid != send.sfid) continue;
-    if (auto message = decodeFields(row, send)) {
-      inferCounts(device, send, *message);
-      return message;
-    }
+Send buildSend(const Device& device, const Message& message) {
+  std::optional<Send> send =
+      message.lsc ? encodeLsc(device, message) : encodeLegacy(device, message);
+  const auto [header, address, data, response] = payloadLengths(device, message);
+  const unsigned second = device.features.splitSend ? data : 0;
+  const unsigned first = header + address + data - second;
+  const unsigned longestSecond = device.features.softwareScoreboard ? 31 : 15;
+  if (!send || first > 15 || second > longestSecond || response > 31) {
+    throw std::invalid_argument("the device has no such message");
   }
-  return std::nullopt;
+  send->descriptor |= response << kResponseShift | first << kLengthShift;
+  send->source1Length = second;
+  return *send;
+}
+
+std::optional<Message> decodeMessage(const Device& device, const Send& send, unsigned execSize) {
+  auto message =
+      send.sfid >= Sfid::Tgm ? decodeLsc(device, send, execSize) : decodeLegacy(device, send);
+  if (message) inferCounts(device, send, *message);
+  return message;
 }
 
 }  // namespace zeppole::isa

@@ -91,10 +91,10 @@ constexpr unsigned operandCount(AtomicOp op) {
 enum class SamplerOp : uint8_t {
   Sample = 0,          // u, v, r, array index
   SampleLod = 2,       // lod, u, v, r, array index
-  Load = 7,            // u, v, lod, r (integers)
+  Load = 7,            // u, v, lod, r (integers); on Gen8 u, lod, v, r
   ResourceInfo = 10,   // lod
-  SampleLodZero = 24,  // u, v, r, array index
-  LoadLodZero = 26,    // u, v, r (integers)
+  SampleLodZero = 24,  // from Gen9: u, v, r, array index
+  LoadLodZero = 26,    // from Gen9: u, v, r (integers)
 };
 
 // Bits of Message::flush.
@@ -158,7 +158,9 @@ struct Message {
 };
 
 // Lengths in registers. The payload is the first three parts in this order; the hardware joins a
-// send's two sources, so the split between them may fall anywhere.
+// send's two sources, so the split between them may fall anywhere. Not so with lsc, where
+// src[0] holds the addresses and src[1] the data, and registers with no enabled slot may be left
+// off.
 struct PayloadLengths {
   unsigned header = 0;
   unsigned address = 0;

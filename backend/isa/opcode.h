@@ -48,7 +48,7 @@ constexpr bool isPackedVector(Type type) { return type >= Type::UV; }
 // clang-format off
 enum class Opcode : uint8_t {
   Illegal, Nop, Sync,
-  Mov, Movi, Sel, Csel, Cmp, Cmpn,
+  Mov, Movi, Smov, Sel, Csel, Cmp, Cmpn,
   Not, And, Or, Xor, Shr, Shl, Asr, Ror, Rol, Bfn,
   Bfrev, Bfe, Bfi1, Bfi2, Lzd, Fbh, Fbl, Cbit,
   Add, Add3, Addc, Subb, Avg, Mul, Mac, Mach, Mad, Madm, Lrp, Dp4a, Dpas, Dpasw,
@@ -72,6 +72,7 @@ enum OpcodeFlag : uint16_t {
   kHasBranchControl = 1 << 7,
   kIntegerOnly = 1 << 8,
   kFloatOnly = 1 << 9,
+  kCarries = 1 << 10,  // leaves a second result in the accumulator
   kArithmetic = kSaturates | kTakesCondition | kTakesModifiers,
   kBitwise = kTakesCondition | kTakesModifiers | kLogic | kIntegerOnly,
 };
@@ -91,6 +92,7 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {"sync", Format::Sync, 1, 0},
     {"mov", Format::Basic, 1, kArithmetic},
     {"movi", Format::Basic, 2, kSaturates | kTakesModifiers},
+    {"smov", Format::Basic, 2, 0},  // a mov of the lanes whose bits the immediate src1 sets
     {"sel", Format::Basic, 2, kArithmetic},
     {"csel", Format::Ternary, 3, kArithmetic},
     {"cmp", Format::Basic, 2, kTakesCondition | kTakesModifiers},
@@ -115,12 +117,12 @@ inline constexpr OpcodeInfo kOpcodes[] = {
     {"cbit", Format::Basic, 1, kIntegerOnly},
     {"add", Format::Basic, 2, kArithmetic},
     {"add3", Format::Ternary, 3, kArithmetic | kIntegerOnly},
-    {"addc", Format::Basic, 2, kTakesCondition | kIntegerOnly},
-    {"subb", Format::Basic, 2, kSaturates | kTakesCondition | kIntegerOnly},
+    {"addc", Format::Basic, 2, kCarries | kTakesCondition | kIntegerOnly},
+    {"subb", Format::Basic, 2, kCarries | kSaturates | kTakesCondition | kIntegerOnly},
     {"avg", Format::Basic, 2, kArithmetic | kIntegerOnly},
     {"mul", Format::Basic, 2, kArithmetic},
     {"mac", Format::Basic, 2, kArithmetic | kReadsAccumulator},
-    {"mach", Format::Basic, 2, kTakesModifiers | kReadsAccumulator | kIntegerOnly},
+    {"mach", Format::Basic, 2, kCarries | kTakesModifiers | kReadsAccumulator | kIntegerOnly},
     {"mad", Format::Ternary, 3, kArithmetic},
     {"madm", Format::Ternary, 3, kArithmetic | kFloatOnly},
     {"lrp", Format::Ternary, 3, kArithmetic | kFloatOnly},

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <map>
 #include <stdexcept>
 
 #include "backend/isa/encoding.h"
 #include "backend/isa/names.h"
+#include "backend/isa/scanner.h"
 #include "backend/isa/ternary_region.h"
 #include "backend/isa/text.h"
 
@@ -16,21 +16,11 @@ namespace {
 
 using Labels = std::map<std::string_view, int32_t>;
 
-std::string_view nameOf(std::string_view name) { return name; }
-std::string_view nameOf(const auto& entry) { return entry.name; }
-
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
-bool isWordCharacter(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
-
-// Parses one instruction. Errors are thrown without their place, which the caller adds.
-class LineParser {
+// Parses one instruction.
+class LineParser : Scanner {
  public:
-  LineParser(std::string_view line, const Labels& labels) : rest_(line), labels_(labels) {}
+  LineParser(std::string_view line, const Labels& labels, bool impliesCarry)
+      : Scanner(line), labels_(labels), impliesCarry_(impliesCarry) {}
 
   Inst parse() {
     if (accept("(")) masks();
@@ -41,6 +31,7 @@ class LineParser {
       case Format::Sync: syncOperand(); break;
       case Format::Send: sendOperands(); break;
       case Format::Branch: branchOperands(); break;
+      case Format::Systolic: systolicOperands(); break;
       default: arithmeticOperands();
     }
     if (accept("{")) options();
@@ -49,58 +40,9 @@ class LineParser {
   }
 
  private:
-  [[noreturn]] void fail(std::string_view expected) const {
-    throw std::invalid_argument(fmt::format("expected {} at '{}'", expected, rest_));
-  }
-
-  bool accept(std::string_view text) {
-    rest_ = trim(rest_);
-    if (!rest_.starts_with(text)) return false;
-    rest_.remove_prefix(text.size());
-    return true;
-  }
-
-  void expect(std::string_view text) {
-    if (!accept(text)) fail(fmt::format("'{}'", text));
-  }
-
-  template <class Predicate>
-  std::string_view peekWhile(Predicate matches) {
-    rest_ = trim(rest_);
-    size_t length = 0;
-    while (length < rest_.size() && matches(rest_[length])) ++length;
-    return rest_.substr(0, length);
-  }
-
-  bool atDigit() { return !peekWhile(::isdigit).empty(); }
-
-  // The entry of `table` that `word`, the next text, names.
-  template <class Enum>
-  std::optional<Enum> acceptName(const auto& table, std::string_view word) {
-    for (size_t i = 0; i < std::size(table) && !word.empty(); ++i) {
-      if (nameOf(table[i]) == word && accept(word)) return static_cast<Enum>(i);
-    }
-    return std::nullopt;
-  }
-
-  template <class Enum>
-  Enum name(const auto& table, std::string_view what) {
-    if (const auto found = acceptName<Enum>(table, peekWhile(isWordCharacter))) return *found;
-    fail(what);
-  }
-
-  uint64_t number(uint64_t limit = UINT8_MAX) {
-    const int base = accept("0x") ? 16 : 10;
-    uint64_t value = 0;
-    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value, base);
-    if (error != std::errc{} || value > limit) fail(fmt::format("a number up to {}", limit));
-    rest_.remove_prefix(end - rest_.begin());
-    return value;
-  }
-
   void flag() {
     expect("f");
-    const uint64_t whole = number(1);
+    const uint64_t whole = number(3);
     expect(".");
     inst_.flag = 2 * whole + number(1);
   }
@@ -116,13 +58,59 @@ class LineParser {
     expect(")");
   }
 
+  // bfn's function, as a number or an expression in s0, s1 and s2; `|` binds least, then `^`.
+  unsigned truthTable(unsigned level = 0, unsigned depth = 0) {
+    if (depth > 16) fail("a simpler function");
+    if (level < 3) {
+      constexpr std::string_view kOperators[] = {"|", "^", "&"};
+      unsigned table = truthTable(level + 1, depth);
+      while (accept(kOperators[level])) {
+        const unsigned other = truthTable(level + 1, depth);
+        table = level == 0 ? table | other : level == 1 ? table ^ other : table & other;
+      }
+      return table;
+    }
+    if (accept("~")) return ~truthTable(level, depth + 1);
+    if (accept("zeros")) return 0;
+    if (accept("ones")) return 0xFF;
+    if (accept("s")) return std::array{0xAA, 0xCC, 0xF0}[number(2)];
+    if (!accept("(")) return number();
+    const unsigned table = truthTable(0, depth + 1);
+    expect(")");
+    return table;
+  }
+
+  void opcode() {
+    inst_.send.split = accept("sends");
+    if (inst_.send.split) {
+      inst_.opcode = accept("c") ? Opcode::Sendc : Opcode::Send;
+    } else if (accept("macl")) {
+      inst_.opcode = Opcode::Mach;
+    } else {
+      inst_.opcode = name<Opcode>(kOpcodes, "an opcode");
+      inst_.accumulatorWrite = impliesCarry_ && info(inst_.opcode).has(kCarries);
+    }
+  }
+
   void mnemonic() {
-    inst_.opcode = name<Opcode>(kOpcodes, "an opcode");
+    if (accept("wait")) {
+      inst_.opcode = Opcode::Sync;
+      return;
+    }
+    opcode();
     if (inst_.isBranch()) {
       inst_.branchControl = accept(".b");
     } else if (inst_.isSend()) {
+      namesSfidByNumber_ = !accept(".");
+      if (!namesSfidByNumber_) inst_.send.sfid = name<Sfid>(kSfidNames, "a shared function");
+    } else if (inst_.opcode == Opcode::Bfn) {
       expect(".");
-      inst_.send.sfid = name<Sfid>(kSfidNames, "a shared function");
+      inst_.truthTable = truthTable(3);
+    } else if (inst_.format() == Format::Systolic) {
+      expect(".");
+      inst_.systolic.depth = number();
+      expect("x");
+      inst_.systolic.repeat = number();
     } else if (inst_.opcode == Opcode::Math) {
       expect(".");
       inst_.math = name<MathFunction>(kMathNames, "a math function");
@@ -142,6 +130,7 @@ class LineParser {
       mark = rest_;
     }
     rest_ = mark;
+    if (accept("(eo)")) return flag();
     if (!accept("(")) return;
     if (const auto found = acceptName<Condition>(kConditionNames, peekWhile(isWordCharacter))) {
       inst_.condition = *found;
@@ -166,7 +155,11 @@ class LineParser {
   Operand location() {
     if (!accept("r[a0.")) {
       Operand operand = wholeRegister();
-      if (accept(".")) operand.byte = number(63);
+      if (accept(".mme")) {
+        operand.macro = number(7);
+      } else if (!accept(".nomme") && accept(".")) {
+        operand.byte = number();
+      }
       return operand;
     }
     Operand operand{.file = File::Grf, .number = static_cast<uint8_t>(number()), .indirect = true};
@@ -179,9 +172,10 @@ class LineParser {
   }
 
   void setType(Operand& operand, Type type) const {
-    if (operand.byte * sizeOf(type) > UINT8_MAX) fail("a smaller sub-register");
+    const unsigned byte = operand.byte * bitsOf(type) / 8;
+    if (byte > UINT8_MAX) fail("a smaller sub-register");
     operand.type = type;
-    operand.byte *= sizeOf(type);
+    operand.byte = byte;
   }
 
   Type typeSuffix() {
@@ -249,7 +243,8 @@ class LineParser {
     Operand operand = location();
     operand.negate = negate;
     operand.abs = abs;
-    operand.region = region(index);
+    operand.region =
+        inst_.isMacro() && !rest_.starts_with('<') ? Region::strided(1) : region(index);
     setType(operand, typeSuffix());
     return operand;
   }
@@ -257,16 +252,28 @@ class LineParser {
   void arithmeticOperands() {
     inst_.saturate = accept("(sat)");
     inst_.dst = location();
-    expect("<");
-    const uint8_t step = number();
-    if (step == 0) fail("a stride above zero");
+    uint8_t step = 1;
+    if (!inst_.isMacro()) {
+      expect("<");
+      step = number();
+      if (step == 0) fail("a stride above zero");
+      expect(">");
+    }
     inst_.dst.region = {step, 1, step};
-    expect(">");
     setType(inst_.dst, typeSuffix());
-    for (unsigned i = 0; i < inst_.sourceCount(); ++i) inst_.src[i] = source(i);
+    for (unsigned i = 0; i < inst_.sourceCount(); ++i) {
+      const bool leftOut =
+          inst_.opcode == Opcode::Movi && i == 1 && peekWhile(isWordCharacter).empty();
+      if (!leftOut) inst_.src[i] = source(i);
+    }
   }
 
   void syncOperand() {
+    if (accept("n0.")) {
+      inst_.sync = number(1) == 0 ? SyncFunction::Barrier : SyncFunction::Host;
+      accept("<0;1,0>:ud");
+      return;
+    }
     if (accept("null")) return;
     uint64_t tokens = 0;
     if (accept("(")) {
@@ -279,26 +286,49 @@ class LineParser {
     inst_.src[0] = immediate(Type::UD, tokens);
   }
 
-  void sendOperands() {
-    inst_.dst = wholeRegister();
-    inst_.src[0] = wholeRegister();
-    inst_.src[1] = wholeRegister();
-    Send& send = inst_.send;
-    send.extendedInRegister = accept("a0.");
-    send.extendedDescriptor = number(UINT32_MAX);
-    if (!send.extendedInRegister) {
-      constexpr uint32_t kLengthBits = 0x1F << kSource1LengthShift;
-      send.source1Length = (send.extendedDescriptor & kLengthBits) >> kSource1LengthShift;
-      // The low bits repeat the shared function and the end of thread, if they are given at all.
-      send.extendedDescriptor &= ~0x7FFU;
+  void systolicOperands() {
+    inst_.saturate = accept("(sat)");
+    for (Operand* operand : {&inst_.dst, &inst_.src[0], &inst_.src[1], &inst_.src[2]}) {
+      *operand = location();
+      operand->region = {1, 1, operand == &inst_.dst};
+      setType(*operand, typeSuffix());
     }
+  }
+
+  Operand payload() {
+    Operand operand = wholeRegister();
+    if (rest_.starts_with(':')) operand.type = typeSuffix();
+    return operand;
+  }
+
+  void sendOperands() {
+    Send& send = inst_.send;
+    inst_.dst = payload();
+    inst_.src[0] = payload();
+    if (!namesSfidByNumber_ || send.split) inst_.src[1] = wholeRegister();
+    const bool hasLength = accept(":");
+    if (hasLength) send.source1Length = number(31);
+    const bool hasNumber = atDigit();
+    uint32_t written = hasNumber ? number(UINT32_MAX) : 0;
+    send.extendedInRegister = !hasNumber || accept(":");
+    if (send.extendedInRegister) expect("a0.");
+    if (send.extendedInRegister) {
+      send.addressOffset = static_cast<int32_t>(kWrittenAddressOffset.get(written) << 15) >> 15;
+      send.surfaceInRegister = hasLength;
+      written = 0;
+    }
+    send.extendedDescriptor = send.extendedInRegister ? number() : written & ~0x7FFU;
+    send.source1Length |= written >> kSource1LengthShift & 0x1F;
+    if (namesSfidByNumber_) send.sfid = static_cast<Sfid>(written & kWrittenSfid);
+    send.split &= inst_.src[1].isNull() && !send.extendedInRegister;
     send.descriptorInRegister = accept("a0.0");
     if (!send.descriptorInRegister) send.descriptor = number(UINT32_MAX);
   }
 
   Operand addressRegister() {
     Operand operand = location();
-    setType(operand, Type::D);
+    if (rest_.starts_with('<')) region(0);
+    setType(operand, rest_.starts_with(':') ? typeSuffix() : Type::D);
     return operand;
   }
 
@@ -324,7 +354,10 @@ class LineParser {
   void options() {
     if (accept("}")) return;
     do {
-      if (accept("@")) {
+      const std::string_view pipe = peekWhile(::isupper);
+      if (rest_.substr(pipe.size()).starts_with('@')) {
+        if (!pipe.empty()) inst_.swsb.pipe = name<Pipe>(kPipeNames, "a pipe");
+        expect("@");
         inst_.swsb.distance = number();
       } else if (accept("$")) {
         inst_.swsb.token = number();
@@ -333,6 +366,8 @@ class LineParser {
         if (accept(".dst")) inst_.swsb.mode = TokenMode::WaitDestination;
       } else if (accept("EOT")) {
         inst_.send.endOfThread = true;
+      } else if (accept("ExBSO")) {
+        inst_.send.surfaceInRegister = true;
       } else {
         inst_.*kOptions[name<size_t>(kOptions, "an option")].member = true;
       }
@@ -340,8 +375,9 @@ class LineParser {
     expect("}");
   }
 
-  std::string_view rest_;
   const Labels& labels_;
+  bool impliesCarry_;
+  bool namesSfidByNumber_ = false;
   Inst inst_;
 };
 
@@ -349,9 +385,7 @@ class LineParser {
   throw std::invalid_argument(fmt::format("line {}: {}", line, message));
 }
 
-}  // namespace
-
-std::vector<Inst> parse(std::string_view text) {
+std::vector<Inst> parseLines(std::string_view text, bool impliesCarry) {
   std::vector<std::pair<unsigned, std::string_view>> lines;
   Labels labels;
   for (unsigned number = 1; !text.empty(); ++number) {
@@ -372,7 +406,7 @@ std::vector<Inst> parse(std::string_view text) {
   insts.reserve(lines.size());
   for (const auto& [number, line] : lines) {
     try {
-      insts.push_back(LineParser(line, labels).parse());
+      insts.push_back(LineParser(line, labels, impliesCarry).parse());
     } catch (const std::invalid_argument& error) {
       failAt(number, error.what());
     }
@@ -380,8 +414,14 @@ std::vector<Inst> parse(std::string_view text) {
   return insts;
 }
 
+}  // namespace
+
+std::vector<Inst> parse(std::string_view text) { return parseLines(text, false); }
+
 std::vector<uint8_t> assembleText(const Device& device, std::string_view text) {
-  return assemble(device, parse(text), Compaction::AsMarked).code;
+  return assemble(device, parseLines(text, !device.features.accumulatorWriteBit),
+                  Compaction::AsMarked)
+      .code;
 }
 
 }  // namespace zeppole::isa

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/isa/capabilities.h"
 #include "backend/isa/encoding.h"
 #include "backend/isa/names.h"
 #include "backend/isa/ternary_region.h"
@@ -21,6 +22,29 @@ void join(std::string& list, std::string_view separator, std::string_view item) 
   list += item;
 }
 
+// Where iga64's syntax depends on the generation. The default says all, for any of them.
+struct Dialect {
+  Dialect() = default;
+  explicit Dialect(const Device& device)
+      : beforeGen12(!device.features.softwareScoreboard),
+        lengthOnPayload(device.features.lsc),
+        impliesUgmSurface(hasAddressOffsets(device.features)),
+        namesMacl(device.features.macl),
+        showsAccumulatorWrite(device.features.accumulatorWriteBit),
+        moviHasSource1(!device.features.align16) {}
+
+  bool beforeGen12 = false;
+  bool lengthOnPayload = false;
+  bool impliesUgmSurface = false;
+  bool namesMacl = true;
+  bool showsAccumulatorWrite = true;
+  bool moviHasSource1 = true;
+};
+
+bool isSplit(const Inst& inst) {
+  return inst.send.split || inst.send.extendedInRegister || !inst.src[1].isNull();
+}
+
 std::string flagName(const Inst& inst) {
   return fmt::format("f{}.{}", inst.flag / 2, inst.flag % 2);
 }
@@ -36,12 +60,19 @@ std::string maskPrefix(const Inst& inst) {
   return text.empty() ? text : "(" + text + ")";
 }
 
-std::string mnemonic(const Inst& inst) {
+std::string mnemonic(const Dialect& dialect, const Inst& inst) {
+  if (dialect.beforeGen12 && inst.opcode == Opcode::Sync) return "wait";
   std::string text(info(inst.opcode).name);
+  if (dialect.namesMacl && inst.opcode == Opcode::Mach && !inst.accumulatorWrite) text = "macl";
+  if (inst.opcode == Opcode::Bfn) text += fmt::format(".0x{:02X}", inst.truthTable);
+  if (inst.format() == Format::Systolic) {
+    text += fmt::format(".{}x{}", inst.systolic.depth, inst.systolic.repeat);
+  }
   if (inst.opcode == Opcode::Math) join(text, ".", lookUp(kMathNames, inst.math));
   if (inst.opcode == Opcode::Sync) join(text, ".", lookUp(kSyncNames, inst.sync));
-  if (inst.isSend()) join(text, ".", lookUp(kSfidNames, inst.send.sfid));
-  if (inst.branchControl) text += ".b";
+  if (inst.isSend() && !dialect.beforeGen12) join(text, ".", lookUp(kSfidNames, inst.send.sfid));
+  if (inst.isSend() && dialect.beforeGen12 && isSplit(inst)) text.insert(4, "s");
+  if (inst.branchControl && info(inst.opcode).has(kHasBranchControl)) text += ".b";
   const bool sizeless =
       inst.format() == Format::Bare || inst.opcode == Opcode::Sync || inst.opcode == Opcode::Jmpi;
   if (!sizeless || inst.execSize != 1 || inst.channelOffset != 0) {
@@ -64,7 +95,7 @@ std::string location(const Operand& operand) {
     return fmt::format("r[a0.{},{}]", operand.number, operand.addressOffset);
   }
   if (!lookUp(kFileSyntax, operand.file).numbered) return wholeRegister(operand);
-  return fmt::format("{}.{}", wholeRegister(operand), operand.byte / sizeOf(operand.type));
+  return fmt::format("{}.{}", wholeRegister(operand), 8 * operand.byte / bitsOf(operand.type));
 }
 
 // Decimal where that is short; it always reads back to the same bits.
@@ -86,10 +117,10 @@ std::string immediateText(const Operand& operand) {
   return fmt::format("{}", static_cast<int64_t>(operand.bits << unused) >> unused);
 }
 
-std::string regionText(const Inst& inst, unsigned index) {
+std::string regionText(const Dialect& dialect, const Inst& inst, unsigned index) {
   const Region region = inst.src[index].region;
   if (inst.format() == Format::Ternary) {
-    const Region stored = storedRegion(index, region, inst.execSize);
+    const Region stored = storedRegion(index, region, inst.execSize, dialect.beforeGen12 ? 2 : 1);
     if (stored.width != 0 && index == 2) return fmt::format("<{}>", stored.horizontal);
     if (stored.width != 0) return fmt::format("<{};{}>", stored.vertical, stored.horizontal);
   }
@@ -99,25 +130,53 @@ std::string regionText(const Inst& inst, unsigned index) {
   return fmt::format("<{};{},{}>", region.vertical, region.width, region.horizontal);
 }
 
-std::string sourceText(const Inst& inst, unsigned index) {
+std::string macroLocation(const Operand& operand) {
+  return wholeRegister(operand) +
+         (operand.macro == kNoMacro ? ".nomme" : fmt::format(".mme{}", operand.macro));
+}
+
+std::string sourceText(const Dialect& dialect, const Inst& inst, unsigned index) {
   const Operand& source = inst.src[index];
   const std::string_view type = info(source.type).name;
   if (source.isImmediate()) return fmt::format("{}:{}", immediateText(source), type);
   const std::string_view sign = info(inst.opcode).has(kLogic) ? "~" : "-";
-  return fmt::format("{}{}{}{}:{}", source.negate ? sign : "", source.abs ? "(abs)" : "",
-                     location(source), regionText(inst, index), type);
+  return fmt::format(
+      "{}{}{}:{}", source.negate ? sign : "", source.abs ? "(abs)" : "",
+      inst.isMacro() ? macroLocation(source) : location(source) + regionText(dialect, inst, index),
+      type);
 }
 
-std::string arithmeticOperands(const Inst& inst) {
-  std::string text = fmt::format("{}{}<{}>:{}", inst.saturate ? "(sat)" : "", location(inst.dst),
-                                 inst.dst.region.step(), info(inst.dst.type).name);
-  for (unsigned i = 0; i < inst.sourceCount(); ++i) join(text, "  ", sourceText(inst, i));
+std::string typed(const std::string& name, const Operand& operand) {
+  return fmt::format("{}:{}", name, info(operand.type).name);
+}
+
+std::string arithmeticOperands(const Dialect& dialect, const Inst& inst) {
+  const Operand& dst = inst.dst;
+  std::string text = inst.saturate ? "(sat)" : "";
+  text += typed(
+      inst.isMacro() ? macroLocation(dst) : fmt::format("{}<{}>", location(dst), dst.region.step()),
+      dst);
+  const unsigned sources =
+      inst.opcode == Opcode::Movi && !dialect.moviHasSource1 ? 1 : inst.sourceCount();
+  for (unsigned i = 0; i < sources; ++i) join(text, "  ", sourceText(dialect, inst, i));
   return text;
 }
 
-std::string syncOperand(const Inst& inst) {
+std::string systolicOperands(const Inst& inst) {
+  const auto name = [](const Operand& o) {
+    return typed(o.byte == 0 ? wholeRegister(o) : location(o), o);
+  };
+  return fmt::format("{}{}  {}  {}  {}", inst.saturate ? "(sat)" : "", name(inst.dst),
+                     name(inst.src[0]), name(inst.src[1]),
+                     typed(location(inst.src[2]), inst.src[2]));
+}
+
+std::string syncOperand(const Dialect& dialect, const Inst& inst) {
+  if (dialect.beforeGen12) return fmt::format("n0.{:d}<0;1,0>:ud", inst.sync == SyncFunction::Host);
   const Operand& tokens = inst.src[0];
   if (!tokens.isImmediate()) return "null";
+  if (inst.sync >= SyncFunction::Barrier || tokens.bits == 0)
+    return fmt::format("0x{:X}", tokens.bits);
   std::string list;
   for (unsigned token = 0; token < 32; ++token) {
     if ((tokens.bits >> token & 1) != 0) join(list, ",", fmt::format("${}", token));
@@ -125,15 +184,31 @@ std::string syncOperand(const Inst& inst) {
   return "(" + list + ")";
 }
 
-std::string sendOperands(const Inst& inst) {
+std::string extendedText(const Dialect& dialect, const Send& send, bool holdsLength) {
+  if (send.extendedInRegister) {
+    const auto offset = static_cast<uint32_t>(kWrittenAddressOffset.place(send.addressOffset));
+    return fmt::format("{}a0.{}", offset == 0 ? "" : fmt::format("0x{:X}:", offset),
+                       send.extendedDescriptor);
+  }
+  uint32_t bits = send.extendedDescriptor;
+  if (holdsLength) bits |= send.source1Length << kSource1LengthShift;
+  if (dialect.beforeGen12)
+    bits |= static_cast<uint32_t>(send.sfid) | send.endOfThread * kWrittenEndOfThread;
+  return fmt::format("0x{:X}", bits);
+}
+
+std::string sendOperands(const Dialect& dialect, const Inst& inst) {
   const Send& send = inst.send;
-  const std::string extended =
-      send.extendedInRegister
-          ? fmt::format("a0.{}", send.extendedDescriptor)
-          : fmt::format("0x{:X}",
-                        send.extendedDescriptor | send.source1Length << kSource1LengthShift);
-  return fmt::format("{}  {}  {}  {}  {}", wholeRegister(inst.dst), wholeRegister(inst.src[0]),
-                     wholeRegister(inst.src[1]), extended,
+  const auto name = [&](const Operand& operand) {
+    const bool hasType = dialect.beforeGen12 && operand.type != Type::UD;
+    return hasType ? typed(wholeRegister(operand), operand) : wholeRegister(operand);
+  };
+  const bool lengthOnPayload =
+      send.extendedInRegister ? send.surfaceInRegister : dialect.lengthOnPayload;
+  std::string text = name(inst.dst) + "  " + name(inst.src[0]);
+  if (!dialect.beforeGen12 || isSplit(inst)) join(text, "  ", wholeRegister(inst.src[1]));
+  if (lengthOnPayload) text += fmt::format(":{}", send.source1Length);
+  return fmt::format("{}  {}  {}", text, extendedText(dialect, send, !lengthOnPayload),
                      send.descriptorInRegister ? "a0.0" : fmt::format("0x{:08X}", send.descriptor));
 }
 
@@ -145,49 +220,60 @@ std::vector<int64_t> targets(const Inst& inst, uint32_t offset) {
   return {origin + inst.jip, origin + inst.uip};
 }
 
-std::string branchOperands(const Inst& inst, uint32_t offset) {
-  std::string text = inst.dst.isNull() ? "" : location(inst.dst);
-  if (!inst.src[0].isNull()) join(text, "  ", location(inst.src[0]));
+std::string branchOperands(const Dialect& dialect, const Inst& inst, uint32_t offset) {
+  const auto name = [&](const Operand& o) {
+    return dialect.beforeGen12 ? typed(location(o), o) : location(o);
+  };
+  std::string text = inst.dst.isNull() ? "" : name(inst.dst);
+  if (!inst.src[0].isNull()) join(text, "  ", name(inst.src[0]));
   for (const int64_t target : targets(inst, offset)) join(text, "  ", fmt::format("L{}", target));
   return text;
 }
 
-std::string operands(const Inst& inst, uint32_t offset) {
+std::string operands(const Dialect& dialect, const Inst& inst, uint32_t offset) {
   switch (inst.format()) {
     case Format::Bare: return "";
-    case Format::Sync: return syncOperand(inst);
-    case Format::Send: return sendOperands(inst);
-    case Format::Branch: return branchOperands(inst, offset);
-    default: return arithmeticOperands(inst);
+    case Format::Sync: return syncOperand(dialect, inst);
+    case Format::Send: return sendOperands(dialect, inst);
+    case Format::Systolic: return systolicOperands(inst);
+    case Format::Branch: return branchOperands(dialect, inst, offset);
+    default: return arithmeticOperands(dialect, inst);
   }
 }
 
-std::string options(const Inst& inst) {
+std::string options(const Dialect& dialect, const Inst& inst) {
   std::string list;
   for (const OptionSyntax& option : kOptions) {
-    if (inst.*option.member) join(list, ",", option.name);
+    const bool hidden = option.member == &Inst::accumulatorWrite && !dialect.showsAccumulatorWrite;
+    if (inst.*option.member && !hidden) join(list, ",", option.name);
   }
   if (inst.send.endOfThread) join(list, ",", "EOT");
+  const bool impliesSurface = dialect.impliesUgmSurface && inst.send.sfid == Sfid::Ugm;
+  if (inst.send.surfaceInRegister && !impliesSurface) join(list, ",", "ExBSO");
   const Swsb& swsb = inst.swsb;
-  if (swsb.distance != 0) join(list, ",", fmt::format("@{}", swsb.distance));
+  if (swsb.distance != 0)
+    join(list, ",", fmt::format("{}@{}", lookUp(kPipeNames, swsb.pipe), swsb.distance));
   if (swsb.mode != TokenMode::None) join(list, ",", fmt::format("${}", swsb.token));
   if (swsb.mode == TokenMode::WaitSource) list += ".src";
   if (swsb.mode == TokenMode::WaitDestination) list += ".dst";
   return list.empty() ? list : "  {" + list + "}";
 }
 
-}  // namespace
-
-std::string print(const Inst& inst, uint32_t offset) {
-  std::string head = mnemonic(inst);
+std::string line(const Dialect& dialect, const Inst& inst, uint32_t offset) {
+  std::string head = mnemonic(dialect, inst);
+  if (inst.math >= MathFunction::InvMacro) head += " (eo)" + flagName(inst);
   if (inst.condition != Condition::None) {
     head += fmt::format(" ({}){}", lookUp(kConditionNames, inst.condition), flagName(inst));
   }
-  std::string line =
-      fmt::format("{:7} {:24} {}{}", maskPrefix(inst), head, operands(inst, offset), options(inst));
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line;
+  std::string text = fmt::format("{:7} {:24} {}{}", maskPrefix(inst), head,
+                                 operands(dialect, inst, offset), options(dialect, inst));
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text;
 }
+
+}  // namespace
+
+std::string print(const Inst& inst, uint32_t offset) { return line({}, inst, offset); }
 
 std::string disassemble(const Device& device, std::span<const uint8_t> code) {
   std::vector<std::pair<uint32_t, std::string>> lines;
@@ -199,7 +285,7 @@ std::string disassemble(const Device& device, std::span<const uint8_t> code) {
       lines.emplace_back(offset, fmt::format("// byte {} does not decode", offset));
       break;
     }
-    lines.emplace_back(offset, print(*inst, offset));
+    lines.emplace_back(offset, line(Dialect(device), *inst, offset));
     std::ranges::copy(targets(*inst, offset), std::back_inserter(labels));
     offset += encodedSize(*inst);
   }
@@ -209,9 +295,9 @@ std::string disassemble(const Device& device, std::span<const uint8_t> code) {
   const auto label = [&](uint32_t at) {
     if (std::ranges::binary_search(labels, at)) text += fmt::format("L{}:\n", at);
   };
-  for (const auto& [at, line] : lines) {
+  for (const auto& [at, instruction] : lines) {
     label(at);
-    text += line + '\n';
+    text += instruction + '\n';
   }
   label(offset);
   return text;

@@ -17,17 +17,20 @@
 
 namespace zeppole::isa {
 
-// One line. Jump targets are named L<byte>, taking the instruction to lie at byte `offset`.
+// One line, in the syntax of Gen12 with what other generations add, so that parse() takes it for
+// any GPU. Jump targets are named L<byte>, taking the instruction to lie at byte `offset`.
 std::string print(const Inst& inst, uint32_t offset = 0);
 
-// A listing of a whole kernel, with labels. Stops at the zero padding.
+// A listing of a whole kernel, with labels, in that GPU's own syntax. Stops at the zero padding.
 std::string disassemble(const Device& device, std::span<const uint8_t> code);
 
-// Instructions ready for assemble(): jip and uip are indices. Legality is not checked.
-// Throws std::invalid_argument, naming the line, on a syntax error.
+// Takes the syntax of any generation. Gives instructions ready for assemble(): jip and uip are
+// indices. Legality is not checked. Throws std::invalid_argument, naming the line, on a syntax
+// error.
 std::vector<Inst> parse(std::string_view text);
 
-// Parses and assembles. Only instructions marked {Compacted} are compacted.
+// Parses and assembles. Where AccWrEn is implied, it need not be written. Only instructions marked
+// {Compacted} are compacted.
 std::vector<uint8_t> assembleText(const Device& device, std::string_view text);
 
 }  // namespace zeppole::isa

@@ -1,247 +1,141 @@
-// One description of the instruction formats that runs in both directions: a Transfer either
-// writes an Inst's members into a Word or reads them from it.
+// What the instruction formats of all generations share. Each function either writes an Inst's
+// members into the word or reads them from it; writing may rewrite the Inst.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <type_traits>
 
 #include "backend/isa/inst.h"
 #include "backend/isa/layout.h"
 #include "backend/isa/ternary_region.h"
+#include "zeppole/device.h"
 
 namespace zeppole::isa {
 
-enum class Direction : uint8_t { Encode, Decode };
-
 template <const Layout& kLayout, Direction kDirection>
-class Transfer {
+class Transfer : public BitTransfer<kDirection> {
+  using Base = BitTransfer<kDirection>;
+
  public:
-  explicit Transfer(Word word = 0) : word_(word) {}
+  using Base::coded, Base::exchange, Base::field, Base::filler, Base::implied, Base::kDecodes,
+      Base::require, Base::signedField;
 
-  Word word() const { return word_; }
+  Transfer(const Device& device, Word word) : Base(word), features(device.features) {}
 
-  // False if a value does not fit its field, or a code is reserved. Encoding may rewrite `inst`.
-  bool run(Inst& inst) {
-    coded(kLayout.opcode, inst.opcode, kLayout.opcodes);
-    if (!ok_) return false;
-    header(inst);
-    switch (inst.format()) {
-      case Format::Systolic:
-      case Format::Bare: break;
-      case Format::Sync: sync(inst); break;
-      case Format::Basic: basic(inst); break;
-      case Format::Ternary: ternary(inst); break;
-      case Format::Send: send(inst); break;
-      case Format::Branch: branch(inst); break;
-    }
-    return ok_;
-  }
-
- private:
-  static constexpr bool kDecodes = kDirection == Direction::Decode;
-
-  static constexpr Codes kPowers = {{1, 0}, {2, 1}, {4, 2}, {8, 3}, {16, 4}, {32, 5}};
-  static constexpr Codes kStrides = {{0, 0}, {1, 1},  {2, 2},  {4, 3},
-                                     {8, 4}, {16, 5}, {32, 6}, {Region::kPerRow, 15}};
-  static constexpr Codes kTernaryStrides = {{0, 0}, {1, 1}, {4, 2}, {8, 3}};
-
-  void require(bool condition) { ok_ = ok_ && condition; }
-
-  template <size_t kCount, class T>
-  [[gnu::always_inline]] void field(const std::array<Bits, kCount>& parts, T& value) {
-    uint64_t stored = 0;
-    for (const Bits& part : parts) {
-      if constexpr (kDecodes) {
-        stored |= part.get(word_);
-      } else {
-        word_ |= part.place(static_cast<uint64_t>(value));
-        stored |= static_cast<uint64_t>(value) & part.ones() << part.shift;
-      }
-    }
-    if constexpr (kDecodes) value = static_cast<T>(stored);
-    require(stored == static_cast<uint64_t>(value));
-  }
-
-  template <class T>
-  [[gnu::always_inline]] void field(Bits bits, T& value) {
-    field(std::array{bits}, value);
-  }
-
-  template <class Where, class T>
-  [[gnu::always_inline]] void coded(Where where, T& value, const Codes& codes) {
-    unsigned code = codes.code(static_cast<uint8_t>(value));
-    field(where, code);
+  // Takes and gives whether the opcode has its variant code.
+  [[gnu::always_inline]] bool opcode(Inst& inst, bool variant) {
     if constexpr (kDecodes) {
-      require(codes.value(code) != Codes::kNone);
-      if (ok_) value = static_cast<T>(codes.value(code));
+      variant = kLayout.variants.value(kLayout.opcode.get(this->word())) != Codes::kNone;
     }
+    coded(kLayout.opcode, inst.opcode, variant ? kLayout.variants : kLayout.opcodes);
+    return variant;
   }
 
-  template <class T>
-  [[gnu::always_inline]] void signedField(Bits bits, T& value) {
-    const int64_t sign = int64_t{1} << (bits.width() - 1);
-    uint64_t stored = value & bits.ones();
-    field(bits, stored);
-    const int64_t extended = (static_cast<int64_t>(stored) ^ sign) - sign;
-    if constexpr (kDecodes) value = static_cast<T>(extended);
-    require(value == extended);
+  [[gnu::always_inline]] void header(Inst& inst) {
+    field(kLayout.channelOffset, inst.channelOffset);
+    field(kLayout.flag, inst.flag);
+    coded(kLayout.predicate, inst.predicate, kLayout.predicates);
+    field(kLayout.invertPredicate, inst.invertPredicate);
+    field(kLayout.breakpoint, inst.breakpoint);
+    field(kLayout.noMask, inst.noMask);
+  }
+
+  [[gnu::always_inline]] void resultControls(Inst& inst) {
+    if (kLayout.accumulatorWrite.width() != 0) {
+      field(kLayout.accumulatorWrite, inst.accumulatorWrite);
+    }
+    field(kLayout.saturate, inst.saturate);
+  }
+
+  [[gnu::always_inline]] void condition(Inst& inst) {
+    coded(kLayout.function, inst.condition, codes::kConditions);
   }
 
   // A bit that says whether the operand is an immediate.
   [[gnu::always_inline]] bool immediateBit(Bits bits, Operand& operand) {
-    bool isImmediate = operand.isImmediate();
-    field(bits, isImmediate);
+    const bool isImmediate = exchange(bits, operand.isImmediate());
     if (isImmediate) operand.file = File::Immediate;
     return isImmediate;
   }
 
-  void header(Inst& inst) {
-    swsb(inst);
-    coded(kLayout.execSize, inst.execSize, kPowers);
-    field(kLayout.channelOffset, inst.channelOffset);
-    field(kLayout.flag, inst.flag);
-    field(kLayout.predicate, inst.predicate);
-    require(inst.predicate <= Predicate::All32);
-    field(kLayout.invertPredicate, inst.invertPredicate);
-    field(kLayout.breakpoint, inst.breakpoint);
-    field(kLayout.noMask, inst.noMask);
-    field(kLayout.atomic, inst.atomic);
-  }
-
-  // With a distance, the token's mode is not stored: the opcode implies it.
-  void swsb(Inst& inst) {
-    static constexpr Codes kModes = {{TokenMode::None, 0},
-                                     {TokenMode::WaitDestination, 2},
-                                     {TokenMode::WaitSource, 3},
-                                     {TokenMode::Set, 4}};
-    constexpr unsigned kBoth = 8;
-    const TokenMode implied = inst.isOutOfOrder() ? TokenMode::Set : TokenMode::WaitDestination;
-    Swsb& value = inst.swsb;
-    const bool hasToken = value.mode != TokenMode::None;
-    const bool both = hasToken && value.distance != 0;
-    const unsigned kind =
-        both ? kBoth + value.distance : kModes.code(static_cast<uint8_t>(value.mode));
-    unsigned code = kind << 4 | (hasToken ? value.token : value.distance);
-    field(kLayout.swsb, code);
-    if constexpr (kDecodes) {
-      const auto high = static_cast<uint8_t>(code >> 4);
-      const auto low = static_cast<uint8_t>(code & 0xF);
-      require(high > kBoth || kModes.value(high) != Codes::kNone);
-      if (high > kBoth) {
-        value = {static_cast<uint8_t>(high - kBoth), implied, low};
-      } else if (high == 0) {
-        value = {.distance = low};
-      } else if (ok_) {
-        value = {0, static_cast<TokenMode>(kModes.value(high)), low};
-      }
-    }
-    require(value.distance < 8 && value.token < 16 && (!both || value.mode == implied));
-  }
-
   // The file and number of a directly addressed register.
   [[gnu::always_inline]] void registerName(const OperandLayout& at, Operand& operand) {
-    bool isGrf = operand.file == File::Grf;
-    field(at.isGrf, isGrf);
+    require(!operand.indirect);
+    const bool isGrf = at.isGrf.width() != 0 ? exchange(at.isGrf, operand.file == File::Grf)
+                                             : !exchange(at.isNotGrf, operand.file != File::Grf);
     if (isGrf) {
       operand.file = File::Grf;
-      field(at.number, operand.number);
-    } else {
-      const auto middle = static_cast<uint8_t>(at.number.low + 4);
-      coded(Bits{at.number.high, middle}, operand.file, kLayout.architectureFiles);
-      field(Bits{static_cast<uint8_t>(middle - 1), at.number.low}, operand.number);
+      return field(at.number, operand.number);
     }
+    uint8_t name = kDecodes ? 0 : architectureName(operand);
+    field(at.number, name);
+    if (kDecodes) nameArchitectureRegister(name, operand);
   }
 
   [[gnu::always_inline]] void direct(const OperandLayout& at, Operand& operand) {
-    require(!operand.indirect);
     registerName(at, operand);
     field(at.byte, operand.byte);
   }
 
-  [[gnu::always_inline]] void typedRegister(const OperandLayout& at, Operand& operand) {
-    coded(at.type, operand.type, kLayout.registerTypes);
-    field(at.indirect, operand.indirect);
-    if (!operand.indirect) return direct(at, operand);
-    operand.file = File::Grf;
-    field(at.addressNumber, operand.number);
-    signedField(at.addressOffset, operand.addressOffset);
+  [[gnu::always_inline]] void wholeRegister(const OperandLayout& at, Operand& operand) {
+    require(operand.byte == 0);
+    registerName(at, operand);
   }
 
-  // Read back so that step(), element() and `horizontal` all agree.
-  [[gnu::always_inline]] void destinationStep(Bits bits, Operand& dst, const Codes& codes) {
-    auto step = static_cast<uint8_t>(dst.region.step());
-    coded(bits, step, codes);
-    require(step != 0);
-    dst.region = {step, 1, step};
+  [[gnu::always_inline]] void modifiers(const OperandLayout& at, Operand& operand) {
+    field(at.abs, operand.abs);
+    field(at.negate, operand.negate);
+  }
+
+  [[gnu::always_inline]] void region(const OperandLayout& at, Region& value) {
+    coded(at.vertical, value.vertical, kLayout.verticalStrides);
+    coded(at.width, value.width, codes::kPowers);
+    coded(at.horizontal, value.horizontal, codes::kStrides);
+    require(value.width <= 16);
+  }
+
+  // The operands of math macros are whole registers: the accumulator stands for the offset.
+  [[gnu::always_inline]] void macroRegister(const OperandLayout& at, Operand& operand,
+                                            const Inst& inst) {
+    wholeRegister(at, operand);
+    field(at.macro, operand.macro);
+    require(operand.macro <= kNoMacro && at.macro.width() != 0);
+    const bool isDestination = &operand == &inst.dst;
+    if (kDecodes) operand.region = {1, 1, isDestination};
+    require(isDestination
+                ? operand.region.step() == 1
+                : inst.execSize == 1 || operand.region.uniformStride(inst.execSize) == 1U);
   }
 
   void immediateValue(Bits typeBits, Operand& operand) {
     coded(typeBits, operand.type, kLayout.immediateTypes);
     require(!operand.negate && !operand.abs);
     const unsigned bytes = isPackedVector(operand.type) ? 4 : sizeOf(operand.type);
-    if (bytes == 8)
-      return field(std::array{kLayout.immediate, kLayout.immediateHigh}, operand.bits);
+    if (bytes == 8) return field(kLayout.wideImmediate, operand.bits);
     // A 16-bit value stands in both halves.
-    uint64_t stored = bytes == 2 ? operand.bits * 0x10001 : operand.bits;
-    field(kLayout.immediate, stored);
+    const uint64_t stored =
+        exchange(kLayout.immediate, bytes == 2 ? operand.bits * 0x10001 : operand.bits);
     operand.bits = bytes == 2 ? stored & 0xFFFF : stored;
   }
 
-  template <unsigned kIndex>
-  void source(Inst& inst) {
-    constexpr const OperandLayout& at = kLayout.src[kIndex];
-    Operand& operand = inst.src[kIndex];
-    if (immediateBit(at.isImmediate, operand)) return immediateValue(at.type, operand);
-    typedRegister(at, operand);
-    field(at.abs, operand.abs);
-    field(at.negate, operand.negate);
-    Region& region = operand.region;
-    if (!kDecodes && inst.execSize == 1 && region.width == 1 &&
-        region.vertical != Region::kPerRow) {
-      region = Region::scalar();
-    }
-    coded(at.vertical, region.vertical, kStrides);
-    coded(at.width, region.width, kPowers);
-    coded(at.horizontal, region.horizontal, kStrides);
-    require(region.width <= 16 && (operand.indirect || region.vertical != Region::kPerRow));
-  }
-
-  void resultControls(Inst& inst) {
-    field(kLayout.accumulatorWrite, inst.accumulatorWrite);
-    field(kLayout.saturate, inst.saturate);
-  }
-
-  void condition(Inst& inst) {
-    field(kLayout.function, inst.condition);
-    const bool relational = inst.condition <= Condition::Le;
-    require(relational || inst.condition == Condition::Overflow ||
-            inst.condition == Condition::Unordered);
-  }
-
-  void sync(Inst& inst) {
-    coded(kLayout.function, inst.sync, kLayout.syncFunctions);
-    uint8_t unusedStep = 1;
-    coded(kLayout.dst.horizontal, unusedStep, kStrides);
-    if (immediateBit(kLayout.src[0].isImmediate, inst.src[0])) {
-      immediateValue(kLayout.src[0].type, inst.src[0]);
-    }
-  }
-
-  void basic(Inst& inst) {
+  // All but the bits that say whether a math macro is Align16, and what its regions are.
+  void basic(Inst& inst, unsigned sources) {
     resultControls(inst);
-    if (inst.opcode == Opcode::Math) coded(kLayout.function, inst.math, kLayout.mathFunctions);
+    if (inst.opcode == Opcode::Math) coded(kLayout.function, inst.math, codes::kMathFunctions);
+    if (inst.opcode == Opcode::Math) sources = inst.sourceCount();
+    if (inst.isMacro()) return macroMath(inst);
     typedRegister(kLayout.dst, inst.dst);
-    destinationStep(kLayout.dst.horizontal, inst.dst, kStrides);
+    destinationStep(kLayout.dst.horizontal, inst.dst, codes::kStrides);
     source<0>(inst);
-    // Immediates overlay src1's fields, and 64-bit ones the condition too.
+    // Immediates overlay src1's fields, and from Gen12 64-bit ones the condition too.
     const auto isWide = [](const Operand& o) { return o.isImmediate() && sizeOf(o.type) == 8; };
-    if (inst.sourceCount() == 2) {
+    if (sources == 2) {
       require(!inst.src[0].isImmediate());
       source<1>(inst);
       require(!isWide(inst.src[1]));
     }
-    if (inst.opcode != Opcode::Math && !isWide(inst.src[0])) return condition(inst);
+    constexpr bool kOverlaid = (kLayout.function.mask() & kLayout.wideImmediate.mask()) != 0;
+    if (inst.opcode != Opcode::Math && !(kOverlaid && isWide(inst.src[0]))) return condition(inst);
     require(inst.condition == Condition::None);
   }
 
@@ -251,84 +145,122 @@ class Transfer {
     require(isFloat(operand.type) == isFloat(inst.dst.type));
   }
 
-  template <unsigned kIndex>
-  void ternarySource(const OperandLayout& at, Inst& inst) {
-    constexpr const TernarySourceLayout& own = kLayout.ternary[kIndex];
-    Operand& operand = inst.src[kIndex];
-    ternaryType(own.type, operand, inst);
-    if (kIndex != 1 && immediateBit(at.isImmediate, operand)) {
-      require(sizeOf(operand.type) == 2 && !operand.negate && !operand.abs);
-      return field(own.immediate, operand.bits);
-    }
-    direct(at, operand);
-    field(own.abs, operand.abs);
-    field(own.negate, operand.negate);
-    Region stored = storedRegion(kIndex, operand.region, inst.execSize);
-    require(stored.width != 0);
-    if constexpr (kIndex != 2) coded(own.vertical, stored.vertical, kTernaryStrides);
-    coded(at.horizontal, stored.horizontal, kStrides);
-    operand.region = impliedRegion(kIndex, stored.vertical, stored.horizontal);
-  }
-
-  void ternary(Inst& inst) {
+  void ternaryOperands(Inst& inst) {
     resultControls(inst);
-    condition(inst);
-    ternaryType(kLayout.ternaryDstType, inst.dst, inst);
-    direct(kLayout.dst, inst.dst);
-    destinationStep(kLayout.ternaryDstStride, inst.dst, kPowers);
-    ternarySource<0>(kLayout.src[0], inst);
-    ternarySource<1>(kLayout.src[1], inst);
-    ternarySource<2>(kLayout.src2, inst);
-  }
-
-  [[gnu::always_inline]] void wholeRegister(const OperandLayout& at, Operand& operand) {
-    require(operand.byte == 0 && !operand.indirect);
-    registerName(at, operand);
-  }
-
-  void send(Inst& inst) {
-    Send& message = inst.send;
-    field(kLayout.serialize, inst.serialize);
-    field(kLayout.endOfThread, message.endOfThread);
-    coded(kLayout.function, message.sfid, kLayout.sharedFunctions);
-    wholeRegister(kLayout.dst, inst.dst);
-    wholeRegister(kLayout.src[0], inst.src[0]);
-    wholeRegister(kLayout.src[1], inst.src[1]);
-    field(kLayout.descriptorInRegister, message.descriptorInRegister);
-    if (!message.descriptorInRegister) field(kLayout.descriptor, message.descriptor);
-    field(kLayout.extendedInRegister, message.extendedInRegister);
-    if (message.extendedInRegister) {
-      return field(kLayout.extendedAddress, message.extendedDescriptor);
+    ternaryType(kLayout.ternaryDst.type, inst.dst, inst);
+    if (inst.isMacro()) {
+      macroRegister(kLayout.ternaryDst, inst.dst, inst);
+    } else {
+      direct(kLayout.ternaryDst, inst.dst);
+      destinationStep(kLayout.ternaryDst.horizontal, inst.dst, codes::kPowers);
     }
-    field(kLayout.extendedDescriptor, message.extendedDescriptor);
-    field(kLayout.source1Length, message.source1Length);
+    ternarySource<0>(inst);
+    ternarySource<1>(inst);
+    ternarySource<2>(inst);
   }
 
-  void branch(Inst& inst) {
-    const OpcodeInfo& opcode = info(inst.opcode);
-    field(kLayout.branchControl, inst.branchControl);
-    if (inst.opcode == Opcode::Call || inst.opcode == Opcode::Calla) {
-      direct(kLayout.dst, inst.dst);
-      inst.dst.type = Type::D;
+ protected:
+  const Features& features;
+
+ private:
+  static constexpr unsigned kMacroShift = kFirstMacroAccumulator - kLayout.firstMacroAccumulator;
+  static constexpr Codes kTernaryStrides = {
+      {0, 0}, {kLayout.ternarySmallStride, 1}, {4, 2}, {8, 3}};
+
+  // The file is in the upper four bits, and the number in the lower.
+  uint8_t architectureName(const Operand& operand) {
+    const unsigned file = codes::kArchitectureFiles.code(static_cast<uint8_t>(operand.file));
+    unsigned number = operand.number;
+    if (operand.file == File::Accumulator && number >= kLayout.firstMacroAccumulator) {
+      require(number >= kFirstMacroAccumulator);
+      number -= kMacroShift;
     }
-    Operand& target = inst.src[0];
-    bool hasJip = target.isNull();
-    field(kLayout.src[0].isImmediate, hasJip);
-    require(hasJip ? opcode.has(kHasJip) : opcode.sources == 1);
-    if (!hasJip) {
-      target.type = Type::D;
-      direct(kLayout.src[0], target);
-      return require(!target.isNull());
-    }
-    signedField(kLayout.jip, inst.jip);
-    bool hasUip = opcode.has(kHasUip);
-    if (!hasUip) return;
-    field(kLayout.src[1].isImmediate, hasUip);
-    if (hasUip) signedField(kLayout.uip, inst.uip);
+    require(file != Codes::kNone && operand.number < 16);
+    return file << 4 | (number & 0xF);
   }
 
-  Word word_;
-  bool ok_ = true;
+  void nameArchitectureRegister(uint8_t name, Operand& operand) {
+    const unsigned file = codes::kArchitectureFiles.value(name >> 4);
+    if (file == Codes::kNone) return require(false);
+    operand.file = static_cast<File>(file);
+    operand.number = name & 0xF;
+    if (operand.file == File::Accumulator && operand.number >= kLayout.firstMacroAccumulator) {
+      operand.number += kMacroShift;
+    }
+    require(operand.number < 16);
+  }
+
+  [[gnu::always_inline]] void typedRegister(const OperandLayout& at, Operand& operand) {
+    coded(at.type, operand.type, kLayout.registerTypes);
+    field(at.indirect, operand.indirect);
+    if (!operand.indirect) return direct(at, operand);
+    operand.file = File::Grf;
+    if (kLayout.swsb.width() == 0) require(exchange(at.isGrf, true));
+    field(at.addressNumber, operand.number);
+    signedField(at.addressOffset, kLayout.addressOffsetBits, operand.addressOffset);
+  }
+
+  // Read back so that step(), element() and `horizontal` all agree.
+  [[gnu::always_inline]] void destinationStep(Bits bits, Operand& dst, const Codes& steps) {
+    auto step = static_cast<uint8_t>(dst.region.step());
+    coded(bits, step, steps);
+    require(step != 0);
+    dst.region = {step, 1, step};
+  }
+
+  template <unsigned kIndex>
+  [[gnu::always_inline]] void source(Inst& inst) {
+    constexpr const OperandLayout& at = kLayout.src[kIndex];
+    Operand& operand = inst.src[kIndex];
+    if (immediateBit(at.isImmediate, operand)) {
+      // Before Gen12 the file has two bits, both set for an immediate.
+      if (kLayout.swsb.width() == 0) require(exchange(at.isGrf, true));
+      return immediateValue(at.type, operand);
+    }
+    typedRegister(at, operand);
+    modifiers(at, operand);
+    if (!kDecodes && inst.execSize == 1 && operand.region.width == 1 &&
+        operand.region.vertical != Region::kPerRow) {
+      operand.region = Region::scalar();
+    }
+    region(at, operand.region);
+    require(operand.indirect || operand.region.vertical != Region::kPerRow);
+  }
+
+  void macroMath(Inst& inst) {
+    require(inst.condition == Condition::None);
+    coded(kLayout.dst.type, inst.dst.type, kLayout.registerTypes);
+    macroRegister(kLayout.dst, inst.dst, inst);
+    for (unsigned i = 0; i < inst.sourceCount(); ++i) {
+      coded(kLayout.src[i].type, inst.src[i].type, kLayout.registerTypes);
+      macroRegister(kLayout.src[i], inst.src[i], inst);
+      modifiers(kLayout.src[i], inst.src[i]);
+    }
+  }
+
+  template <unsigned kIndex>
+  [[gnu::always_inline]] void ternarySource(Inst& inst) {
+    constexpr const OperandLayout& at = kLayout.ternary[kIndex];
+    Operand& operand = inst.src[kIndex];
+    ternaryType(at.type, operand, inst);
+    if (immediateBit(at.isImmediate, operand)) {
+      require(sizeOf(operand.type) == 2 && !operand.negate && !operand.abs && !inst.isMacro());
+      return field(at.immediate, operand.bits);
+    }
+    // bfn has its truth table where the modifiers would be.
+    if (inst.opcode != Opcode::Bfn) modifiers(at, operand);
+    Region stored{kIndex == 2 ? 0 : 4, 4, 1};
+    if (inst.isMacro()) {
+      macroRegister(at, operand, inst);
+    } else {
+      direct(at, operand);
+      stored = storedRegion(kIndex, operand.region, inst.execSize, kLayout.ternarySmallStride);
+      require(stored.width != 0);
+    }
+    coded(at.vertical, stored.vertical, kTernaryStrides);
+    coded(at.horizontal, stored.horizontal, codes::kStrides);
+    if (!inst.isMacro()) operand.region = impliedRegion(kIndex, stored.vertical, stored.horizontal);
+  }
 };
 
 }  // namespace zeppole::isa

@@ -31,10 +31,16 @@ std::vector<zebin::Kernel> readKernels(const std::string& path) {
 
 // What is wrong with an instruction that was decoded from `bits`; empty if nothing is.
 std::string fault(const Device& device, const isa::Inst& inst, const uint8_t* bits) {
-  if (const isa::Rule* rule = isa::validate(device, inst)) return std::string(rule->id);
+  const isa::Rule* rule = isa::validate(device, inst);
+  if (rule != nullptr) return std::string(rule->id);
   isa::NativeBits again = isa::encode(device, inst);
   if (inst.compacted) again[0] = isa::compact(device, again).value_or(0);
-  return std::memcmp(again.data(), bits, isa::encodedSize(inst)) == 0 ? "" : "encodes differently";
+  isa::NativeBits original{};
+  std::memcpy(original.data(), bits, isa::encodedSize(inst));
+  if (inst.compacted) again[1] = 0;
+  if (again == original) return "";
+  return fmt::format("encodes differently in bits {:x}_{:016x}", again[1] ^ original[1],
+                     again[0] ^ original[0]);
 }
 
 struct Checker {
@@ -53,7 +59,12 @@ struct Checker {
     size_t offset = 0;
     while (!isa::isPadding(bytes.subspan(offset))) {
       const auto inst = isa::decode(device, bytes.subspan(offset));
-      if (!inst) return report(kernel.name, offset, "does not decode");
+      if (!inst) {
+        const auto bits =
+            bytes.subspan(offset).first(std::min<size_t>(isa::kNativeBytes, bytes.size() - offset));
+        return report(kernel.name, offset,
+                      fmt::format("does not decode: {:02x}", fmt::join(bits, "")));
+      }
       if (const std::string what = fault(device, *inst, &bytes[offset]); !what.empty()) {
         report(kernel.name, offset, what + ": " + isa::print(*inst, offset));
       }
@@ -63,13 +74,30 @@ struct Checker {
     code.insert(code.end(), bytes.begin(), bytes.begin() + offset);
   }
 
-  // Another disassembler agrees with ours if its text assembles to the very same bits.
+  // Before Gen12 some bits say nothing, and Intel's compiler and assembler fill them differently.
+  void compare(const std::string& path, const Bytes& other) {
+    for (size_t offset = 0; offset < code.size();) {
+      const auto ours = isa::decode(device, std::span(code).subspan(offset));
+      const auto theirs =
+          isa::decode(device, std::span(other).subspan(std::min(offset, other.size())));
+      if (!ours || !theirs) return report(path, offset, "does not decode");
+      const size_t size = isa::encodedSize(*ours);
+      const bool sameBits = theirs->compacted == ours->compacted &&
+                            std::memcmp(&code[offset], &other[offset], size) == 0;
+      const bool hasFiller =
+          !device.features.softwareScoreboard && (ours->isSend() || ours->isBranch());
+      if (!sameBits && !(hasFiller && isa::print(*ours) == isa::print(*theirs))) {
+        return report(path, offset,
+                      fmt::format("differs: {} | {}", isa::print(*ours), isa::print(*theirs)));
+      }
+      offset += size;
+    }
+  }
+
+  // Another disassembler agrees with ours if its text assembles to the same code.
   void compareListing(const std::string& path) {
     const Bytes text = readFile(path);
-    Bytes assembled = isa::assembleText(device, std::string(text.begin(), text.end()));
-    assembled.resize(code.size());
-    const size_t offset = std::ranges::mismatch(code, assembled).in1 - code.begin();
-    if (offset != code.size()) report(path, offset, "the listing assembles to other bits");
+    compare(path, isa::assembleText(device, std::string(text.begin(), text.end())));
   }
 };
 
@@ -79,12 +107,14 @@ int main(int argc, char** argv) try {
   std::string deviceName = "tgl";
   std::string extract;
   std::string reference;
+  std::string reassembled;
   bool print = false;
   std::vector<std::string> files;
   CLI::App app("Checks that every instruction decodes, is legal and encodes to the same bits.");
   app.add_option("--device", deviceName, "GPU that the kernels are for")->capture_default_str();
   app.add_option("--extract", extract, "Write the code of all kernels, joined, to this file");
   app.add_option("--reference", reference, "Compare with this iga64 listing of the joined code");
+  app.add_option("--reassembled", reassembled, "Compare with what iga64 made of our listing");
   app.add_flag("--print", print, "Print a listing of the joined code");
   app.add_option("files", files, "Zebins or raw kernels")->required();
   CLI11_PARSE(app, argc, argv);
@@ -101,6 +131,7 @@ int main(int argc, char** argv) try {
     if (!out.flush()) throw std::runtime_error("cannot write " + extract);
   }
   if (!reference.empty()) checker.compareListing(reference);
+  if (!reassembled.empty()) checker.compare(reassembled, readFile(reassembled));
   if (print) {
     fmt::print("{}", isa::disassemble(*device, checker.code));
   } else {

@@ -14,6 +14,7 @@ namespace {
 struct Case {
   std::string_view rule;
   std::string_view text;
+  std::string_view gpu = "tgl";
 };
 
 // clang-format off
@@ -106,6 +107,61 @@ constexpr Case kCases[] = {
   {"ip-write", "mov (1) [[ip||r2.0]]<1>:ud 0:ud"},
   {"encoding", "mov (4) r2.0<[[3||2]]>:d 0:d"},
   {"encoding", "mov (8) r2.0<1>:d 0:d {@[[8||7]]}"},
+
+  {"opcode-unsupported", "[[rol||shl]] (8) r2.0<1>:ud r3.0<8;8,1>:ud 1:w", "skl"},
+  {"opcode-unsupported", "[[add3||mad]] (8) r2.0<1>:d r3.0<1;0>:d r4.0<1;0>:d 1:w"},
+  {"control-switch", "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x4C0:uw {[[||Switch]]}", "skl"},
+  {"swsb-token", "mov (8) r2.0<1>:d 0:d [[{$1}||]]", "icl"},
+  {"type-int64", "mov (4) r2.0<1>:[[q||d]] 1:d", "icl"},
+  {"type-byte-source", "add (8) r2.0<1>:d r3.0<8;8,1>:b r4.0<8;8,1>:[[b||w]]", "icl"},
+  {"type-conversion", "mov (4) r2.0<1>:df r4.0<4;4,1>:[[hf||f]]", "skl"},
+  {"type-conversion", "mov (4) r2.0<4>:[[b||w]] r4.0<4;4,1>:q", "skl"},
+  {"type-mixed-float", "add (8) r2.0<1>:f r3.0<8;8,1>:f r4.0<8;8,1>:[[hf||f]]", "bdw"},
+  {"type-mixed-float", "add (4) r2.0<1>:df r3.0<4;4,1>:df r4.0<4;4,1>:[[f||df]]", "skl"},
+  {"type-opcode", "mad (8) r2.0<1>:[[d||f]] r3.0<2;1>:[[d||f]] r4.0<2;1>:[[d||f]] r5.0<1>:[[d||f]]", "skl"},
+  {"multiply-dword", "mul (8) r2.0<1>:d r3.0<8;8,1>:d r4.0<8;8,1>:[[d||w]]", "icl"},
+  {"multiply-wide", "mul (4) r2.0<1>:q r3.0<4;4,1>:[[q||d]] 3:w", "skl"},
+  {"math-function", "math.inv (8) r2.0<1>:[[hf||f]] r3.0<8;8,1>:[[hf||f]]", "bdw"},
+  {"accumulator-lanes", "mul ([[16||8]]) acc0.0<1>:d r4.0<8;8,1>:d 3:w", "skl"},
+  {"region-wide", "mov (4) r2.0<1>:q r4.0<[[1||2]];1,0>:d", "glk"},
+  {"region-wide", "mul (4) r2.0<[[1||2]]>:d r4.0<[[1||2]];1,0>:d r6.0<0;1,0>:d", "glk"},
+  {"region-architecture", "mov (4) r2.0<1>:q [[r[a0.0]||r4.0]]<4;4,1>:q", "glk"},
+  {"destination-split", "mov (8) r2.[[2||4]]<1>:d 0:d", "bdw"},
+  {"ternary-align16", "mad (4) r2.0<1>:f r3.[[1||4]]<2;1>:f r4.1<0;0>:f r5.0<1>:f", "skl"},
+  {"ternary-align16", "mad (4) r2.0<1>:df r3.0<[[0;0||2;1]]>:df r4.0<2;1>:df r5.0<1>:df", "skl"},
+  {"ternary-align16", "[[||(W)]] mad (1) r2.1<1>:f r3.0<0;0>:f r4.0<0;0>:f r5.0<0>:f", "skl"},
+  {"ternary-operand", "mad (8) r2.0<1>:f [[1.0||r3.0<0;0>]]:f r4.0<8;1>:f r5.0<1>:f", "icl"},
+  {"send-last-register", "send (16) r126 r[[126||124]] 0xC 0x04205E00", "skl"},
+  {"send-message", "send (1) r2 r3 0xA 0x0219E0[[FE||00]]", "skl"},
+  {"send-message", "send (8) r2 r4 0xC 0x0414[[1||0]]1FF", "bdw"},
+  {"encoding", "[[sends||send]] (8) r2 r4 [[null||]] 0xC 0x02106E00", "bdw"},
+
+  {"swsb-combination", "send.ugm (8) r2 r4 null 0x0 0x04100580 {[[I||A]]@1,$1}", "dg2"},
+  {"swsb-token", "add (4) r2.0<1>:df r4.0<1;1,0>:df r6.0<1;1,0>:df {[[||$1]]}", "mtl"},
+  {"type-bfloat", "mov (8) r2.0<1>:[[bf||hf]] r4.0<1;1,0>:f", "mtl"},
+  {"type-bfloat", "mov (8) r2.0<2>:bf r4.0<1;1,0>:[[d||f]]", "dg2"},
+  {"math-function", "math.[[iqot||inv]] (8) r2.0<1>:[[d||f]] r4.0<1;1,0>:[[d 3:d||f]] {$1}", "dg2"},
+  {"region-float", "add (8) r2.0<1>:f r4.[[1||0]]<1;1,0>:f 1.0:f", "dg2"},
+  {"region-float", "mov (8) r2.0<1>:f r4.0<[[1||2]];1,0>:w", "dg2"},
+  {"indirect-float", "mov (8) r2.0<1>:[[f||d]] r[a0.0]<1,0>:[[f||d]]", "dg2"},
+  {"register-range", "mov (16) r[[255||254]].0<1>:d 0:d", "dg2"},
+  {"systolic-types", "dpas.8x8 (8) r8:[[f||d]] null:[[f||d]] r16:b r24.0:u4 {$1}", "dg2"},
+  {"systolic-types", "dpas.8x8 (8) r8:f r8:f r16:bf r24.0:[[hf||bf]] {$1}", "dg2"},
+  {"systolic-shape", "dpas.8x8 ([[8||16]]) r8:d r8:d r16:b r24.0:b {$1}", "lnl"},
+  {"systolic-operand", "dpas.8x1 (8) r8:d r8:d r16:b r24.[[4||0]]:b {$1}", "dg2"},
+  {"send-size", "send.ugm ([[8||1]]) r2 r4 null 0x0 0x02188580 {$1}", "dg2"},
+  {"send-length", "send.ugm (16) null r2 r8:[[4||2]] a0.0 0x240E0504 {ExBSO,$1}", "dg2"},
+  {"send-message", "send.[[ts||gtwy]] (1) null r127 null 0x0 0x02000010 {EOT}", "dg2"},
+
+  {"swsb-combination", "mov (16) r2.0<1>:d 0:d {[[F||A]]@1,$31.dst}", "lnl"},
+  {"swsb-token", "math.inv (16) r2.0<1>:f r4.0<1;1,0>:f {[[$1||M@1]]}", "lnl"},
+  {"swsb-token", "send.gtwy (1) null r127 null 0x0 0x02000010 {EOT[[||,$0]]}", "lnl"},
+  {"region-narrow", "mov (16) r2.0<1>:w r4.[[2||0]]<2;1,0>:w", "lnl"},
+  {"region-narrow", "mov (8) r2.0<1>:w r4.0<[[4||2]];1,0>:w", "lnl"},
+  {"math-half-broadcast", "math.inv (16) r2.0<1>:hf r4.0<[[0||1]];1,0>:hf", "lnl"},
+  {"register-range", "mov (1) f[[4||3]].0<1>:uw 0:uw", "lnl"},
+  {"send-message", "send.[[dc1||ugm]] (16) r4 r2 null 0x0 0x[[04205E00||04100580]] {$1}", "lnl"},
+  {"encoding", "(W&f0.0.[[any16h||any]]) mov (16) r2.0<1>:d 0:d", "lnl"},
 };
 // clang-format on
 
@@ -127,9 +183,10 @@ std::string_view brokenRule(const Inst& inst, const Device& device = tigerLake()
 }
 
 TEST(Validate, NamesTheRuleBrokenAndAcceptsTheLegalTwin) {
-  for (const auto& [rule, text] : kCases) {
-    EXPECT_EQ(brokenRule(parseOne(choose(text, false))), rule) << choose(text, false);
-    EXPECT_EQ(brokenRule(parseOne(choose(text, true))), "") << choose(text, true);
+  for (const auto& [rule, text, gpu] : kCases) {
+    const Device& device = *findDevice(gpu);
+    EXPECT_EQ(brokenRule(parseOne(choose(text, false)), device), rule) << choose(text, false);
+    EXPECT_EQ(brokenRule(parseOne(choose(text, true)), device), "") << choose(text, true);
   }
 }
 
@@ -151,7 +208,7 @@ TEST(Validate, EveryRuleIsTested) {
 
 TEST(Validate, FollowsTheDeviceFeatures) {
   Device device = tigerLake();
-  device.features.int64 = true;
+  device.features.int64 = device.features.regions64 = true;
   device.features.integerDivide = false;
   EXPECT_EQ(brokenRule(parseOne("mov (4) r2.0<1>:q r4.0<4;4,1>:d"), device), "");
   EXPECT_EQ(brokenRule(parseOne("math.iqot (8) r2.0<1>:d r4.0<8;8,1>:d 3:d {$1}"), device),

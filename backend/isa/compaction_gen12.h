@@ -1,9 +1,10 @@
-// Gen12LP's compaction tables: Tiger Lake PRM, volume 9, "EU Compact Instructions".
+// The compaction tables of Gen12LP (Tiger Lake PRM, volume 9, "EU Compact Instructions"), and
+// those that Xe-HPG replaces, with the values in Mesa's brw_eu_compact.c.
 #pragma once
 
 #include "backend/isa/compaction.h"
 
-namespace zeppole::isa::gen12lp {
+namespace zeppole::isa::gen12 {
 
 inline constexpr Lookup kControl{
     {28, 24},
@@ -76,6 +77,45 @@ inline constexpr const Lookup* kTernaryLookups[] = {&kTernaryControl, &kTernaryS
 
 inline constexpr CompactLayout kCompactLayout{.basic = {kBasicMoves, kBasicLookups},
                                               .ternary = {kTernaryMoves, kTernaryLookups},
-                                              .immediate = {63, 52}};
+                                              .immediate = {63, 52},
+                                              .typedImmediate = true};
 
-}  // namespace zeppole::isa::gen12lp
+inline constexpr Lookup kHpgSource0{{51, 48},
+                                    {{45, 44}, {65, 64}, {87, 80}},
+                                    {0x100, 0x000, 0x102, 0x101, 0x002, 0x200, 0x240, 0x340, 0x300,
+                                     0x103, 0x001, 0xF10, 0x460, 0x140, 0x448, 0x202}};
+
+inline constexpr Lookup kHpgSource1{{55, 52},
+                                    {{97, 96}, {121, 112}},
+                                    {0x040, 0x000, 0x840, 0x800, 0x440, 0x8D0, 0x080, 0x0D0, 0x0C0,
+                                     0xC40, 0x400, 0xC00, 0x118, 0x880, 0x809, 0x844}};
+
+inline constexpr Lookup kHpgTernaryControl{
+    {28, 24},
+    {{28, 16}, {34, 31}, {42, 36}, {50, 48}, {82, 80}, {90, 88}, {95, 92}},
+    {0x094540004, 0x094540003, 0x090540003, 0x094542003, 0x090542003, 0x090540013, 0x094540013,
+     0x090542013, 0x094542013, 0x094542004, 0x090540004, 0x094550004, 0x094540024, 0x090542004,
+     0x094542000, 0x094550003, 0x090542023, 0x090542033, 0x094542023, 0x094542033, 0x090540033,
+     0x090540023, 0x027CC0003, 0x007CC4003, 0x127CC4003, 0x107CC4003, 0x127CC0003, 0x007CC0003,
+     0x027CC4003, 0x107CC0003, 0x16F544003, 0x16F540003}};
+
+inline constexpr Lookup kHpgTernarySources{
+    {34, 30},
+    {{35, 35}, {47, 43}, {66, 64}, {87, 83}, {91, 91}, {98, 96}, {114, 112}},
+    {0x120300, 0x120201, 0x160301, 0x120301, 0x160101, 0x160309, 0x140301, 0x160300,
+     0x100300, 0x160B01, 0x162301, 0x160100, 0x100301, 0x122300, 0x122301, 0x120309,
+     0x120101, 0x120308, 0x120100, 0x162300, 0x120B00, 0x140300, 0x120B01, 0x160B09,
+     0x122100, 0x120900, 0x122900, 0x121100, 0x121900, 0x120500, 0x121500, 0x122500}};
+
+inline constexpr const Lookup* kHpgBasicLookups[] = {&kControl, &kDataTypes, &kSubRegisters,
+                                                     &kHpgSource0, &kHpgSource1};
+inline constexpr const Lookup* kHpgTernaryLookups[] = {&kHpgTernaryControl, &kHpgTernarySources,
+                                                       &kTernarySubRegisters};
+
+inline constexpr CompactLayout kHpgCompactLayout{.basic = {kBasicMoves, kHpgBasicLookups},
+                                                 .ternary = {kTernaryMoves, kHpgTernaryLookups},
+                                                 .systolic = {kTernaryMoves, kHpgTernaryLookups},
+                                                 .immediate = {63, 52},
+                                                 .typedImmediate = true};
+
+}  // namespace zeppole::isa::gen12
