@@ -11,10 +11,11 @@ from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from conformance import cts
-from conformance.suites import SUITES, Missing, Test, expected_failures, first_match, last_line
+from conformance import applications, cts, suites as outside
+from conformance.suites import Missing, Test, expected_failures, first_match, last_line
 from tools import simulated
 
+SUITES = {**outside.SUITES, **applications.SUITES}
 GOOD = ("pass", "skip", "partial")
 
 

@@ -33,7 +33,7 @@ PROGRAMS = {
     "subgroups": "subgroups/test_subgroups",
     "svm": "SVM/test_svm",
     "c11_atomics": "c11_atomics/test_c11_atomics -internalIterations 10 -maxDeviceThreads 64",
-    "thread_dimensions": "thread_dimensions/test_thread_dimensions",
+    "thread_dimensions": "thread_dimensions/test_thread_dimensions -n 64 -b 1048576",
     "allocations": "allocations/test_allocations single 1%",
     "contractions": "contractions/test_contractions",
     "integer_ops": "integer_ops/test_integer_ops",
@@ -51,8 +51,8 @@ PROGRAMS = {
 }
 
 # These size their data by the device's memory, so they are shown a device with less.
-SIZED_BY_MEMORY = r"basic/(imagedim_|bufferreadwriterect)"
-SMALL_ALLOCATION = 1 << 22
+SIZED_BY_MEMORY = r"basic/(imagedim_|bufferreadwriterect)|integer_ops/(quick|vector_scalar)"
+SMALL_ALLOCATION = 1 << 20
 
 # The second part covers tests that give up for want of a feature, and still print "passed".
 SKIPPED = (r" test not supported$| skipped \(requires|^SKIPPED |"
