@@ -81,9 +81,12 @@ BUILTIN float sincos(float x, float* cosine) {
   return withSignOf(sine(reduced, 0), x);
 }
 
-BUILTIN float half_sin(float x) { return withSignOf(sine(reduceSmall(fabs(x)), 0), x); }
-BUILTIN float half_cos(float x) { return sine(reduceSmall(fabs(x)), 1); }
-BUILTIN float half_tan(float x) { return withSignOf(tangent(reduceSmall(fabs(x))), x); }
+// Beyond 2^16 any value of the function will do, but only an infinity or a NaN may give a NaN.
+HELPER Reduced reduceInRange(float x) { return reduceSmall(fabs(x) <= 0x1p16f ? fabs(x) : x - x); }
+
+BUILTIN float half_sin(float x) { return withSignOf(sine(reduceInRange(x), 0), x); }
+BUILTIN float half_cos(float x) { return sine(reduceInRange(x), 1); }
+BUILTIN float half_tan(float x) { return withSignOf(tangent(reduceInRange(x)), x); }
 
 // Relaxed maths still asks for 2^-11, which is more than the math unit gives.
 BUILTIN float relaxed_sin(float x) { return sine(reduceSmall(x), 0); }
