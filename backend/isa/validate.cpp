@@ -4,6 +4,7 @@
 
 #include "backend/isa/encoding.h"
 #include "backend/isa/rules/control.h"
+#include "backend/isa/rules/errata.h"
 #include "backend/isa/rules/regions.h"
 #include "backend/isa/rules/sends.h"
 #include "backend/isa/rules/types.h"
@@ -24,7 +25,7 @@ constexpr auto joined(const Rule (&... tables)[kSizes]) {
   return all;
 }
 
-constexpr std::array kRules = joined(kControl, kTypeRules, kRegions, kSends, kLast);
+constexpr std::array kRules = joined(kControl, kTypeRules, kRegions, kSends, kErrata, kLast);
 
 // Expanded over the table, so that each rule is a direct call that the compiler can inline.
 template <size_t... kIndices>

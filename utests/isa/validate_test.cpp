@@ -158,10 +158,18 @@ constexpr Case kCases[] = {
   {"swsb-token", "send.gtwy (1) null r127 null 0x0 0x02000010 {EOT[[||,$0]]}", "lnl"},
   {"region-narrow", "mov (16) r2.0<1>:w r4.[[2||0]]<2;1,0>:w", "lnl"},
   {"region-narrow", "mov (8) r2.0<1>:w r4.0<[[4||2]];1,0>:w", "lnl"},
-  {"math-half-broadcast", "math.inv (16) r2.0<1>:hf r4.0<[[0||1]];1,0>:hf", "lnl"},
+  {"erratum-half-broadcast", "math.inv (16) r2.0<1>:hf r4.0<[[0||1]];1,0>:hf", "lnl"},
   {"register-range", "mov (1) f[[4||3]].0<1>:uw 0:uw", "lnl"},
   {"send-message", "send.[[dc1||ugm]] (16) r4 r2 null 0x0 0x[[04205E00||04100580]] {$1}", "lnl"},
   {"encoding", "(W&f0.0.[[any16h||any]]) mov (16) r2.0<1>:d 0:d", "lnl"},
+
+  {"erratum-mixed-select", "(f0.0) sel (8) r2.0[[<2>:hf||<1>:f]] r4.0<8;8,1>:f r5.0<8;8,1>:hf", "skl"},
+  {"erratum-send-r2", "send (8) r4 r2 0xC 0x02106E00 {[[||NoPreempt]]}", "icl"},
+  {"erratum-accumulator-stride", "mov (8) acc0.0<[[2||1]]>:w r4.0<8;8,1>:w"},
+  {"erratum-select-word", "(f0.0) sel (8) r2.[[2||4]]<2>:w r4.0<1;1,0>:d 1:w", "lnl"},
+  {"erratum-byte-source1", "add (8) r2.0<4>:b r4.0<1;1,0>:d r5.[[1||0]]<2;1,0>:w", "lnl"},
+  {"erratum-byte-source1", "add (8) r2.0<2>:b r4.0<1;1,0>:w r5.0<[[2||1]];1,0>:w", "lnl"},
+  {"erratum-fence-discard", "send.ugm (1) r2 r0 null 0x0 0x0210[[3||2]]61F {$1}", "lnl"},
 };
 // clang-format on
 

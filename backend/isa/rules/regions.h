@@ -47,8 +47,6 @@ inline bool firstHalfClobbersSecond(S s) {
   }
   return s.anySource([&](O source) {
     if (source.file != File::Grf || source.indirect) return false;
-    // Intel's compiler counts on Gen8 and Gen9 reading a scalar once.
-    if (s.features.align16 && isBroadcast(s, source)) return false;
     const auto registerOf = [&](unsigned lane) {
       return source.number +
              (source.byte + source.region.element(lane) * sizeOf(source.type)) / size;
@@ -149,8 +147,9 @@ inline constexpr Rule kRegions[] = {
      return anyFootprint(s, [&](Footprint f) { return f.end > (f.begin / size + 2) * size; }); }},
   {"region-row", "a row of a source does not cross registers", kBasic,
    [](S s) { return s.anySource([&](O o) { return rowCrossesRegisters(s, o); }); }},
-  {"region-overlap", "the first half of a two-register result does not overwrite the second "
-   "half's source", kAlu, firstHalfClobbersSecond},
+  {"region-overlap", "from Gen11, the first half of a two-register result does not overwrite the "
+   "second half's source", kAlu,
+   [](S s) { return s.device.isa >= IsaFamily::Gen11 && firstHalfClobbersSecond(s); }},
   {"register-range", "operands lie within their register file", kAlu | kSend | kBranch | kSystolic,
    [](S s) {
      return anyFootprint(s, [&](Footprint f) { return f.end > fileBytes(s.device, f.file); }); }},
@@ -215,10 +214,6 @@ inline constexpr Rule kRegions[] = {
    [](S s) {
      return s.is(Math) && s.anySource([&](O o) {
        return !isBroadcast(s, o) && !linesUpWithDestination(s, o); }); }},
-  {"math-half-broadcast", "on Xe2, math on halves takes no broadcast (Wa_22016140776)", kBasic,
-   [](S s) {
-     return s.is(Math) && s.features.inOrderMath && s.inst.execSize > 1 &&
-            s.anySource([&](O o) { return o.type == Type::HF && hasRegion(o) && isBroadcast(s, o); }); }},
 
   {"indirect-rows", "only src0 can have an address for each row, and at most 16 lanes", kBasic,
    [](S s) {
