@@ -1,8 +1,7 @@
 # The same kernels through each pair of runtime and compiler. A simulator and a driver written
 # together can share a mistake; Intel's halves, which run on silicon, are the outside witness.
 zeppole_test_program(cells_test zeppole_test_support)
-target_compile_definitions(cells_test PRIVATE HERE="${CMAKE_CURRENT_SOURCE_DIR}"
-                                              BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(cells_test PRIVATE HERE="${CMAKE_CURRENT_SOURCE_DIR}")
 
 zeppole_opencl_test(cells.intel-runtime.intel-compiler cells_test DRIVER intel-debian)
 zeppole_opencl_test(cells.intel-runtime.our-compiler cells_test DRIVER intel-debian

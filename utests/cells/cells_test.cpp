@@ -1,5 +1,4 @@
-// The environment picks the runtime. CELLS_COMPILER picks the compiler: zeppolec, ocloc or, if it
-// is not set, the runtime's own.
+// The environment picks the runtime and the compiler.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -7,23 +6,14 @@
 
 #include "utests/support/opencl.h"
 #include "utests/support/process.h"
+#include "zeppole/device.h"
 
 namespace zeppole::test {
 namespace {
 
-Program buildKernels() {
-  const std::string source = HERE "/kernels.cl";
-  const char* compiler = getenv("CELLS_COMPILER");
-  if (!compiler) return build(readText(source));
-  if (compiler == std::string("ocloc")) return buildBinary(compileWithOcloc(source, "-w"));
-  const TemporaryFolder folder;
-  runTool({std::string(BIN "/") + compiler, "--device", "tgl", "-o", folder / "out", source});
-  return buildBinary(readFile(folder / "out"));
-}
-
 class Cells : public testing::Test {
  protected:
-  static void SetUpTestSuite() { program = buildKernels(); }
+  static void SetUpTestSuite() { program = build(readText(HERE "/kernels.cl")); }
   static void TearDownTestSuite() { program = nullptr; }
   static Kernel kernel(const char* name) { return makeKernel(program, name); }
   static inline Program program;
@@ -163,6 +153,7 @@ TEST_F(Cells, Spills) {
 }
 
 TEST(StoredBinaries, StillRun) {
+  if (deviceRow().principal != "tgl") GTEST_SKIP() << "they are for Tiger Lake";
   for (const std::string release : {"0.1.0"}) {
     std::vector<int> data{1, 2, 3, 4};
     run(makeKernel(buildBinary(readFile(HERE "/stored/" + release + "-tgl.zebin"))), {{4}, {4}},

@@ -1,20 +1,28 @@
-# zeppole_opencl_test(NAME PROGRAM [DRIVER driver] [MODES modes...] [ENV VAR=value...] [ARGS args...])
+# zeppole_opencl_test(NAME PROGRAM [DRIVER driver] [GPUS gpus...] [MODES modes...]
+#                     [ENV VAR=value...] [ARGS args...])
 #
 # Registers PROGRAM, a target or a path, to run on the simulator with Zeppole, or with another
 # driver of tools/on-driver, and with an empty cache. Each of MODES adds the test NAME.MODE, with
 # that mode in ZEPPOLE_DEBUG. The compiler's validators are always on. Unless DRIVER is given, the
-# simulator's warnings, which are rules that Intel's code breaks, also fail the test.
+# simulator's warnings, which are rules that Intel's code breaks, also fail the test. Each of GPUS
+# adds NAME.GPU, as does "GPU-KMD" for a GPU on the kernel driver that is not its usual one.
 function(zeppole_opencl_test name program)
-  cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "MODES;ENV;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "GPUS;MODES;ENV;ARGS")
   if(NOT test_DRIVER)
     set(test_DRIVER zeppole --fatal-warnings)
   endif()
   if(TARGET ${program})
     set(program $<TARGET_FILE:${program}>)
   endif()
-  foreach(mode "" ${test_MODES})
-    string(JOIN . test ${name} ${mode})
-    add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver ${test_DRIVER} --
+  foreach(variant "" ${test_MODES} ${test_GPUS})
+    set(mode "${variant}")
+    set(machine)
+    if(variant IN_LIST test_GPUS)
+      set(mode)
+      string(REGEX REPLACE "-(i915|xe)$" ";--kmd;\\1" machine "--gpu;${variant}")
+    endif()
+    string(JOIN . test ${name} ${variant})
+    add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver ${test_DRIVER} ${machine} --
                                   ${program} ${test_ARGS})
     set_property(TEST ${test} PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} ZEPPOLE_CACHE_DIR=
                  ZEPPOLE_CACHE= ZEPPOLE_FP64= ZEPPOLE_DEBUG=validate,${mode} ${test_ENV})

@@ -1,5 +1,10 @@
 #include "utests/support/opencl.h"
 
+#include <CL/cl_ext.h>
+
+#include "utests/support/process.h"
+#include "zeppole/device.h"
+
 namespace zeppole::test {
 namespace {
 
@@ -12,6 +17,17 @@ Program finishBuild(Program program, const std::string& options) {
 
 const size_t* dataOrNull(const std::vector<size_t>& sizes) {
   return sizes.empty() ? nullptr : sizes.data();
+}
+
+std::vector<uint8_t> compileOffline(const std::string& compiler, std::string_view source,
+                                    const std::string& options) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "source.cl", name(deviceRow().name);
+  writeFile(path, {reinterpret_cast<const uint8_t*>(source.data()), source.size()});
+  if (compiler == "ocloc") return compileWithOcloc(path, "-w " + options, name);
+  if (compiler == "current-ocloc") return compileWithCurrentOcloc(path, "-w " + options, name);
+  runTool({BIN "/" + compiler, "--device", name, "--options", options, "-o", folder / "out", path});
+  return readFile(folder / "out");
 }
 
 }  // namespace
@@ -34,7 +50,14 @@ const Gpu& gpu() {
   return opened;
 }
 
+const Device& deviceRow() {
+  return *findDeviceByPciId(info<cl_uint>(clGetDeviceInfo, gpu().device, CL_DEVICE_ID_INTEL));
+}
+
 Program build(std::string_view source, const std::string& options) {
+  if (const char* compiler = getenv("CELLS_COMPILER")) {
+    return buildBinary(compileOffline(compiler, source, options), options);
+  }
   const char* text = source.data();
   const size_t size = source.size();
   return finishBuild(create(clCreateProgramWithSource, gpu().context, 1, &text, &size), options);

@@ -16,6 +16,10 @@
 #include <utility>
 #include <vector>
 
+namespace zeppole {
+struct Device;
+}
+
 namespace zeppole::test {
 
 struct Error : std::runtime_error {
@@ -73,6 +77,7 @@ struct Gpu {
 
 // The first GPU of the first platform. It is opened once, and stays open.
 const Gpu& gpu();
+const Device& deviceRow();
 
 // Any clGet*Info call: info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS). T may also
 // be a string or a vector.
@@ -93,6 +98,7 @@ T info(Query query, Args&&... args) {
 }
 
 // If the build fails, the Error's message holds the log.
+// CELLS_COMPILER, if set, picks an offline compiler: zeppolec, ocloc or current-ocloc.
 Program build(std::string_view source, const std::string& options = {});
 Program buildBinary(std::span<const uint8_t> binary, const std::string& options = {});
 std::string buildLog(cl_program program);

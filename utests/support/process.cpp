@@ -7,9 +7,20 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <stdexcept>
 
 namespace zeppole::test {
+namespace {
+
+std::string oclocName(const std::string& gpu) {
+  const std::map<std::string, std::string> differing = {{"icl", "icllp"},   {"tgl", "tgllp"},
+                                                        {"dg2", "dg2-g10"}, {"mtl", "mtl-h"},
+                                                        {"lnl", "lnl-m"},   {"bmg", "bmg-g21"}};
+  return differing.contains(gpu) ? differing.at(gpu) : gpu;
+}
+
+}  // namespace
 
 std::string readText(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -59,11 +70,22 @@ std::string runTool(const std::vector<std::string>& arguments) {
   return readText(output);
 }
 
-std::vector<uint8_t> compileWithOcloc(const std::string& sourcePath, const std::string& options) {
+std::vector<uint8_t> compileWithOcloc(const std::string& sourcePath, const std::string& options,
+                                      const std::string& gpu) {
   const TemporaryFolder folder;
-  runTool({"ocloc", "-file", sourcePath, "-device", "tgllp", "--format", "zebin", "-options",
+  runTool({"ocloc", "-file", sourcePath, "-device", oclocName(gpu), "--format", "zebin", "-options",
            options, "-out_dir", folder / "", "-output", "program", "-output_no_suffix"});
   return readFile(folder / "program");
+}
+
+std::vector<uint8_t> compileWithCurrentOcloc(const std::string& sourcePath,
+                                             const std::string& options, const std::string& gpu) {
+  const TemporaryFolder folder;
+  // The preloaded simulator is no use to it, and may not suit its C library.
+  runTool({"env", "-u", "LD_PRELOAD", TOOLS "/peers", "ocloc", "-file", sourcePath, "-device",
+           oclocName(gpu), "-options", options, "-out_dir", folder / "", "-output", "program",
+           "-output_no_suffix"});
+  return readFile(folder / "program.bin");
 }
 
 }  // namespace zeppole::test

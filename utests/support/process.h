@@ -29,7 +29,11 @@ class TemporaryFolder {
 // Runs a program, without a shell, and gives its stdout and stderr. Throws them if it fails.
 std::string runTool(const std::vector<std::string>& arguments);
 
-// A Zebin for Tiger Lake from Debian's build of Intel's compiler.
-std::vector<uint8_t> compileWithOcloc(const std::string& sourcePath, const std::string& options);
+// A Zebin from Debian's build of Intel's compiler, for a row of the device table.
+std::vector<uint8_t> compileWithOcloc(const std::string& sourcePath, const std::string& options,
+                                      const std::string& gpu = "tgl");
+// The same from the compiler that tools/peers unpacks, which knows Gen12LP and later.
+std::vector<uint8_t> compileWithCurrentOcloc(const std::string& sourcePath,
+                                             const std::string& options, const std::string& gpu);
 
 }  // namespace zeppole::test
