@@ -13,6 +13,7 @@ configure_file(${xe_header} ${PROJECT_BINARY_DIR}/drm/xe_drm.h COPYONLY)
 cmake_path(REPLACE_FILENAME xe_header i915_drm.h OUTPUT_VARIABLE i915_header)
 file(READ ${i915_header} i915_text)
 string(REPLACE " __user" "" i915_text "${i915_text}")
+string(REPLACE " __packed;" " __attribute__((packed));" i915_text "${i915_text}")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/drm/i915_drm.h CONTENT "@i915_text@" @ONLY)
 
 add_library(zeppole_drm_headers INTERFACE)
