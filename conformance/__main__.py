@@ -55,6 +55,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="for results and logs; by default build/conformance/GPU-DRIVER")
     options = parser.parse_args()
     available = {**SUITES, "cts": lambda: cts.tests(options.cts)} if options.cts else SUITES
+    available = {**available, "isa": lambda: outside.isa(options.gpu)}
     for suite in set(options.suites) - set(available):
         parser.error("cts needs --cts" if suite == "cts" else f"there is no suite '{suite}'")
     if min(options.jobs, options.sample) < 1:

@@ -152,17 +152,29 @@ def cells() -> Iterator[Test]:
                    env={"CELLS_COMPILER": compiler})
 
 
-def isa() -> Iterator[Test]:
+def judge_isa(output: str) -> Verdict:
+    return "skip" if "not compiled:" in output else "pass", last_line(output)
+
+
+def isa(gpu: str = "tgl") -> Iterator[Test]:
     """The instruction tables against all that Intel's two compilers make of real kernels."""
-    folders = PIGLIT / "tests/cl/program/execute", PIGLIT / "generated_tests/cl", DARKTABLE
-    command = [str(ROOT / "tools/isa-check/check-with-iga"), str(BUILD / "bin/isa-check"),
-               *(str(path) for folder in folders for path in sorted(folder.rglob("*.cl")))]
-    for name, ocloc in ("debian", "ocloc"), ("current", f"{ROOT}/tools/peers ocloc"):
-        yield Test(f"isa/{name}", command, judge_by_status, must_launch=False, timeout=3600,
-                   env={"OCLOC": ocloc})
+    peers = f"{ROOT}/tools/peers"
+    compilers = {"debian": ("ocloc", "bdw skl glk icl tgl dg2"),
+                 "current": (f"{peers} ocloc", "tgl dg2 mtl lnl bmg")}
+    folders = {"execute": PIGLIT / "tests/cl/program/execute",
+               "generated": PIGLIT / "generated_tests/cl", "darktable": DARKTABLE}
+    check = [str(ROOT / "tools/isa-check/check-with-iga"), str(BUILD / "bin/isa-check"), gpu]
+    for name, (ocloc, gpus) in compilers.items():
+        for group, folder in folders.items() if gpu in gpus.split() else ():
+            options = "-DINTEL=1 -cl-fast-relaxed-math" if folder == DARKTABLE else ""
+            for path in sorted(folder.rglob("*.cl")):
+                yield Test(f"isa/{name}/{group}/{path.relative_to(folder)}", [*check, str(path)],
+                           judge_isa, must_launch=False,
+                           env={"OCLOC": ocloc, "IGA64": f"{peers} iga64", "OPTIONS": options})
 
 
-SUITES = {suite.__name__: suite for suite in (cells, clinfo, clpeak, piglit, clblast, isa)}
+SUITES: dict[str, Callable[[], Iterator[Test]]] = {
+    suite.__name__: suite for suite in (cells, clinfo, clpeak, piglit, clblast, isa)}
 
 
 def expected_failures(suite: str, driver: str) -> dict[str, str]:
