@@ -40,7 +40,9 @@ class Lowering {
       case Instruction::FPToSI: return toInteger(inst, true, false);
       case Instruction::FPToUI: return toInteger(inst, false, false);
       case Instruction::Call: return fence(cast<CallInst>(inst));
-      case Instruction::Fence: emitFence(b_, b_.getInt32(kLocalFence | kGlobalFence)); return &inst;
+      case Instruction::Fence:
+        emitFence(b_, b_.getInt32(kLocalFence | kGlobalFence | kBeyondGroup));
+        return &inst;
       default: return nullptr;
     }
   }
@@ -217,8 +219,9 @@ class Lowering {
     if (callee == nullptr || callee->getName() != "__zep_fence") return nullptr;
     const auto* given = dyn_cast<ConstantInt>(call.getArgOperand(0));
     const uint64_t asked = given != nullptr ? given->getZExtValue() : ~0U;
-    const unsigned flags = (asked & (kLocalFence | kGlobalFence | kImageFence)) |
-                           ((asked & kImageFence) != 0 ? kGlobalFence : 0);
+    unsigned flags = asked & (kLocalFence | kGlobalFence | kImageFence);
+    if ((flags & kImageFence) != 0) flags |= kGlobalFence;
+    if ((flags & kGlobalFence) != 0) flags |= asked & kBeyondGroup;
     if (flags != 0 && flags == asked) return nullptr;
     if (flags != 0) emitFence(b_, b_.getInt32(flags));
     return &call;

@@ -220,6 +220,10 @@ std::vector<std::string> clangArguments(const Source& source, const BuildOptions
       "-Wno-error=implicit-int", "-D__OPENCL_VERSION__=300", "-include",
       std::string(kBaseHeaderPath)};
 
+  // A program's objects end with the program, when nothing can see them any more.
+  if (options.isCxx())
+    arguments.insert(arguments.end(), {"-fc++-static-destructors=none", "-fno-threadsafe-statics"});
+
   std::string enabled = "-cl-ext=-all";
   const auto enable = [&](const Extension& extension, bool define) {
     if (!extension.isOffered(source.device, source.fp64)) return;

@@ -53,9 +53,10 @@ constexpr uint32_t kNewerThanValidator[] = {6112, 6115, 6144};
 // A file that needs no writable folder, and that a child can open by name.
 class MemoryFile {
  public:
-  explicit MemoryFile(StringRef contents = {}) : descriptor_(memfd_create("zeppole", 0)) {
+  explicit MemoryFile(ArrayRef<uint32_t> words = {}) : descriptor_(memfd_create("zeppole", 0)) {
     if (descriptor_ < 0) throw BuildError("cannot create a file in memory");
-    raw_fd_ostream(descriptor_, false) << contents;
+    raw_fd_ostream(descriptor_, false)
+        .write(reinterpret_cast<const char*>(words.data()), 4 * words.size());
   }
   MemoryFile(const MemoryFile&) = delete;
   ~MemoryFile() { close(descriptor_); }
@@ -161,14 +162,16 @@ bool isSpirv(std::span<const uint8_t> bytes) {
 }
 
 std::unique_ptr<Module> readSpirv(std::span<const uint8_t> bytes, bool fp64, LLVMContext& context) {
-  const std::vector<uint32_t> words = avoidTranslatorFaults(wordsOf(bytes));
+  const std::vector<uint32_t> words = wordsOf(bytes);
   if (const uint32_t version = words[1] >> 8; version > 0x100 + kSpirvMinorVersion) {
     throw BuildError(fmt::format("the module is SPIR-V {}.{}, and the newest supported is 1.{}",
                                  version >> 8, version & 0xff, kSpirvMinorVersion));
   }
-  const MemoryFile input({reinterpret_cast<const char*>(words.data()), 4 * words.size()});
-  if (checkCapabilities(words, fp64))
+  if (checkCapabilities(words, fp64)) {
+    const MemoryFile input(words[1] >= 0x10400 ? completeInterfaces(words) : words);
     runTool({ZEPPOLE_SPIRV_VAL, input.path()}, "the SPIR-V module is not valid");
+  }
+  const MemoryFile input(avoidTranslatorFaults(words));
   const std::string bitcode =
       runTool({ZEPPOLE_LLVM_SPIRV, "-r", "--spirv-ext=+all", "--spirv-target-env=CL2.0",
                "--spirv-gen-kernel-arg-name-md", input.path(), "-o", "-"},

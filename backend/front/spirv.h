@@ -20,8 +20,13 @@ bool isSpirv(std::span<const uint8_t> bytes);
 std::unique_ptr<llvm::Module> readSpirv(std::span<const uint8_t> bytes, bool fp64,
                                         llvm::LLVMContext& context);
 
+// From version 1.4 on, an entry point must list the global variables that it uses. Widely used
+// producers leave them out, so this lists them all.
+std::vector<uint32_t> completeInterfaces(std::span<const uint32_t> words);
+
 // The same module, without the valid forms at which version 15 of the translator stops: the null
-// constant of a scalar type, a composite of variables, and a shuffle of vectors of two lengths.
+// constant of a scalar type, a composite of variables, a shuffle of vectors of two lengths, the
+// comparison and difference of pointers, and lifetimes.
 std::vector<uint32_t> avoidTranslatorFaults(std::span<const uint32_t> words);
 
 }  // namespace zeppole::front

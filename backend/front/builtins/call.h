@@ -52,7 +52,14 @@ Rounding roundingOf(llvm::StringRef suffix);
 llvm::Value* convertToFloat(Builder& b, llvm::Value* x, bool isSigned, llvm::Type* to,
                             Rounding rounding);
 
-enum FenceFlags : unsigned { kLocalFence = 1, kGlobalFence = 2, kImageFence = 4 };
+enum FenceFlags : unsigned {
+  kLocalFence = 1,
+  kGlobalFence = 2,
+  kImageFence = 4,
+  kBeyondGroup = 8,  // other work-groups, or the host, must see the order too
+};
+// kBeyondGroup, unless the memory_scope is known to be narrower.
+unsigned reachOf(const llvm::Value* scope);
 void emitFence(Builder& b, llvm::Value* flags);
 void emitBarrier(Builder& b, llvm::Value* flags);
 

@@ -358,7 +358,7 @@ Value* subGroupFunction(const Call& c, StringRef name) {
   }
   if (c.count() == 0) return nullptr;
   if (name.starts_with("block_"))
-    return c.argType(0)->isPointerTy() ? blockAccess(c) : imageBlockAccess(c);
+    return c.signature.scalars[0].starts_with("ocl_image") ? imageBlockAccess(c) : blockAccess(c);
   if (name == "ballot") return asBallot(c, ballot(b, b.CreateIsNotNull(c.arg(0))));
   if (name.contains("ballot")) return ballotFunction(c, name);
   if (name.starts_with("shuffle") || name.ends_with("rotate")) return permute(c, name);

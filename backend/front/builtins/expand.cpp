@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "backend/front/builtins/call.h"
+#include "backend/front/error.h"
 
 namespace zeppole::front {
 namespace {
@@ -112,6 +113,8 @@ void expandBuiltins(Function& function, bool relaxedMath) {
     Value* value = signature ? expand({builder, *inst, *signature, signature->name, relaxedMath})
                              : expandUnmangled(builder, *inst, callee.getName());
     if (value == nullptr) continue;
+    if (value == inst ? !inst->use_empty() : value->getType() != inst->getType())
+      throw BuildError("'" + callee.getName().str() + "' is declared unlike the builtin");
     if (value != inst) inst->replaceAllUsesWith(value);
     inst->eraseFromParent();
   }

@@ -178,9 +178,11 @@ Value* expandAtomic(const Call& c) {
   const uint64_t order = given != nullptr ? given->getZExtValue() : kSequential;
   if (order == kOrderRelaxed) return result;
   const unsigned space = c.argType(0)->getPointerAddressSpace();
+  const bool hasScope = isExplicit && c.count() > operands + (operands == 3 ? 2 : 1);
+  const unsigned global = kGlobalFence | (hasScope ? reachOf(c.arg(c.count() - 1)) : kBeyondGroup);
   Value* flags = c.b.getInt32(space == kLocal    ? kLocalFence
-                              : space == kGlobal ? kGlobalFence
-                                                 : kLocalFence | kGlobalFence);
+                              : space == kGlobal ? global
+                                                 : kLocalFence | global);
   if (order != kRelease) emitFence(c.b, flags);
   if (order != kAcquire) {
     c.b.SetInsertPoint(previous != nullptr ? previous->getNextNode()

@@ -79,6 +79,14 @@ Value* localLinearSize(Builder& b, StringRef sizes) {
   return b.CreateNUWMul(b.CreateNUWMul(query(b, sizes, 0), query(b, sizes, 1)), query(b, sizes, 2));
 }
 
+unsigned reachOf(const Value* scope) {
+  constexpr uint64_t kItemGroupOrSubGroup[] = {0, 1, 4};
+  const auto* known = dyn_cast<ConstantInt>(scope);
+  return known != nullptr && is_contained(kItemGroupOrSubGroup, known->getZExtValue())
+             ? 0
+             : kBeyondGroup;
+}
+
 void emitFence(Builder& b, Value* flags) { callByName(b, "__zep_fence", b.getVoidTy(), {flags}); }
 
 void emitBarrier(Builder& b, Value* flags) {
@@ -87,15 +95,21 @@ void emitBarrier(Builder& b, Value* flags) {
 }
 
 Value* expandWorkItem(const Call& c) {
+  // Programs in OpenCL C 1.x rely on mem_fence between work-groups.
+  const auto flags = [&] {
+    return c.b.CreateOr(c.arg(0), c.count() > 1               ? reachOf(c.arg(c.count() - 1))
+                                  : c.name.ends_with("fence") ? kBeyondGroup
+                                                              : 0);
+  };
   if (c.name == "barrier" || c.name == "work_group_barrier") {
-    emitBarrier(c.b, c.arg(0));
+    emitBarrier(c.b, flags());
     return c.done();
   }
   // The lanes of a sub-group never part, so its barrier is only a fence.
   if (is_contained<StringRef>({"mem_fence", "read_mem_fence", "write_mem_fence",
                                "atomic_work_item_fence", "sub_group_barrier"},
                               c.name)) {
-    emitFence(c.b, c.arg(0));
+    emitFence(c.b, flags());
     return c.done();
   }
   if (!c.name.starts_with("get_")) return nullptr;

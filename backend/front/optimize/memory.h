@@ -16,6 +16,10 @@ namespace zeppole::front {
 // registers: a few selects cost less than a message to scratch memory.
 bool splitPrivateArrays(llvm::Function& kernel);
 
+// An argument whose accesses SPIR-V's alias scopes keep apart from all others becomes `restrict`,
+// which is what the back end understands.
+bool restrictByScopes(llvm::Function& kernel);
+
 // Neighbouring loads, or stores, of one block become one message.
 bool mergeAccesses(llvm::Function& kernel, llvm::AAResults& aliases, bool hugeBuffers);
 

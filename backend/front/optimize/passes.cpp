@@ -173,6 +173,7 @@ void Passes::optimize(Function& kernel, bool hugeBuffers) {
   if (contains<AddrSpaceCastInst>(kernel) && a.run(InferAddressSpacesPass(kGeneric), kernel)) {
     a.promote(kernel);
   }
+  a.keepingControlFlow(restrictByScopes(kernel), kernel);
   // Each round can make the bounds of further loops constant.
   for (int round = 0; round < 3 && a.hasLoops(kernel) && a.unroll(kernel); ++round) {
     a.run(EarlyCSEPass(), kernel);
