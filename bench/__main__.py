@@ -76,8 +76,8 @@ class Bench:
         run = simulated.run(driver, command, timeout=timeout, env=env,
                             simulator=["--gpu", self.gpu, *simulator])
         if run.status != 0:
-            lines = run.output.strip().splitlines() or [
-                "timed out" if run.status is None else f"status {run.status}"]
+            lines = run.output.strip().splitlines() or [f"status {run.status}"]
+            lines += ["timed out"] if run.status is None else []
             reason = next(filter(re.compile("error:|violation:").search, lines), lines[-1])
             self.failures.append(f"{what} on {driver}: {reason[:200]}")
             return {}
@@ -215,8 +215,8 @@ def main() -> int:
     parser.add_argument("-q", "--quick", action="store_true",
                         help="fewer rounds, a sixth of the programs, and no held-out kernels")
     parser.add_argument("--gpu", default="tgl", help="the GPU to simulate; by default tgl")
-    parser.add_argument("--timeout", type=float, default=40, metavar="SECONDS",
-                        help="after which a probe or a build counts as failed; by default 40")
+    parser.add_argument("--timeout", type=float, default=20, metavar="SECONDS",
+                        help="after which a probe or a build counts as failed; by default 20")
     parser.add_argument("--keep-peers", type=Path, metavar="FILE",
                         help="keep the peers' builds and launches here, and use them again")
     parser.add_argument("--write-docs", action="store_true",

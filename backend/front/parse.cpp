@@ -29,7 +29,7 @@ constexpr std::string_view kBaseHeaderPath = "/<zeppole>/opencl-c-base.h";
 constexpr std::string_view kIntelHeaderPath = "/<zeppole>/intel_functions.h";
 constexpr std::string_view kIntelPrefixes[] = {"intel_sub_group_", "intel_convert_"};
 // Limits far above any real program, so that a runaway one fails within seconds.
-constexpr size_t kMaxSourceBytes = 256 << 20;
+constexpr size_t kMaxSourceBytes = 64 << 20;
 constexpr size_t kMaxMacroExpansions = 20'000'000;
 constexpr std::string_view kHeaderFolder = "/<headers>";
 
@@ -298,7 +298,7 @@ std::unique_ptr<llvm::Module> runClang(const Source& source,
 
 std::unique_ptr<llvm::Module> parse(const Source& source, const BuildOptions& options,
                                     llvm::LLVMContext& context, protocol::Reply& reply) {
-  if (source.text.size() > kMaxSourceBytes) throw BuildError("the source is larger than 256 MiB");
+  if (source.text.size() > kMaxSourceBytes) throw BuildError("the source is larger than 64 MiB");
   std::vector<std::string> arguments = clangArguments(source, options);
   // Intel's functions take longer to declare than a small program to build. Where only a
   // header names them, the first attempt says so.

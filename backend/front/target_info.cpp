@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetTransformInfoImpl.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "backend/front/builtins/library.h"
 
@@ -14,6 +15,7 @@ using namespace llvm;
 // Limits on the size of a completely unrolled loop, in machine instructions.
 constexpr unsigned kUnrollLimit = 400;
 constexpr unsigned kPrivateArrayUnrollLimit = 6000;
+constexpr unsigned kRequestedUnrollLimit = 32'000;
 constexpr unsigned kOverlappedLimit = 200;
 // A larger private array would not fit the registers anyway.
 constexpr uint64_t kMaxRegisterArrayBytes = 1024;
@@ -39,6 +41,16 @@ bool isWorthOverlapping(const Loop& loop) {
   return loop.getNumBlocks() == 1 &&
          any_of(body, [](const Instruction& inst) { return inst.mayReadFromMemory(); }) &&
          none_of(body, [](const Instruction& inst) { return inst.mayWriteToMemory(); });
+}
+
+// LLVM would obey `#pragma unroll N` whatever it costs.
+void limitRequestedCount(Loop& loop) {
+  constexpr const char* kCount = "llvm.loop.unroll.count";
+  const std::optional<int> count = getOptionalIntLoopAttribute(&loop, kCount);
+  if (!count) return;
+  uint64_t size = 0;
+  for (const BasicBlock* block : loop.blocks()) size += block->size();
+  if (size * *count > kRequestedUnrollLimit) addStringMetadataToLoop(&loop, kCount, 1);
 }
 
 class TargetInfo final : public TargetTransformInfoImplCRTPBase<TargetInfo> {
@@ -69,6 +81,7 @@ class TargetInfo final : public TargetTransformInfoImplCRTPBase<TargetInfo> {
 
   void getUnrollingPreferences(Loop* loop, ScalarEvolution&, TTI::UnrollingPreferences& unrolling,
                                OptimizationRemarkEmitter*) const override {
+    limitRequestedCount(*loop);
     unrolling.Threshold = indexesPrivateArray(*loop) ? kPrivateArrayUnrollLimit : kUnrollLimit;
     unrolling.MaxIterationsCountToAnalyze = 0;
     // Several rounds at once let loads merge, and wait together.

@@ -40,8 +40,7 @@ inline constexpr Extension kLanguageExtensions[] = {
     {"cl_khr_3d_image_writes"},
     {"cl_khr_depth_images"},
     {"cl_khr_image2d_from_buffer"},
-    // Not cl_khr_subgroups: it promises independent progress, which the two threads of a fused EU
-    // pair lack. Its functions come with __opencl_c_subgroups and cl_intel_subgroups.
+    {"cl_khr_subgroups"},
     {"cl_khr_subgroup_extended_types"},
     {"cl_khr_subgroup_non_uniform_vote"},
     {"cl_khr_subgroup_ballot"},

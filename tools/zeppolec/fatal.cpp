@@ -11,7 +11,7 @@
 namespace zeppole::front {
 namespace {
 
-constexpr rlim_t kMaxMemoryBytes = rlim_t{8} << 30;
+constexpr rlim_t kMaxMemoryBytes = rlim_t{2} << 30;
 constexpr rlim_t kMaxStackBytes = 64 << 20;
 constexpr time_t kMaxSeconds = 120;
 
@@ -37,7 +37,7 @@ void onFatalError(void (*report)(const char* reason)) {
   limit(RLIMIT_STACK, kMaxStackBytes);
   llvm::install_fatal_error_handler([](void*, const char* reason, bool) { leave(reason); });
   llvm::install_bad_alloc_error_handler(
-      [](void*, const char*, bool) { leave("the build ran out of memory; the limit is 8 GiB"); });
+      [](void*, const char*, bool) { leave("the build ran out of memory; the limit is 2 GiB"); });
   llvm::install_out_of_memory_new_handler();
 
   // The handler needs a stack of its own when the program's nesting has used up the other.

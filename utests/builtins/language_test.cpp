@@ -215,6 +215,37 @@ TEST(Collectives, WorkAtEveryWidthWithAShortLastSubGroup) {
   }
 }
 
+TEST(SubGroups, MayWaitForEachOtherWithoutABarrier) {
+  const auto out = results(R"(
+    global atomic_int* turn = (global atomic_int*)(out + 4);
+    if (get_sub_group_local_id() == 0) {
+      while (atomic_load(turn) != 3 - get_sub_group_id()) {}
+      out[get_sub_group_id()] = atomic_fetch_add(turn, 1);
+    })",
+                           {{64}, {64}}, 5, "__attribute__((intel_reqd_sub_group_size(16)))");
+  EXPECT_THAT(out, ElementsAre(3, 2, 1, 0, 4));
+}
+
+TEST(Bfloat16, RoundsToNearestEvenAndKeepsNan) {
+  const auto out = results(R"(
+    float4 x = as_float4((uint4)(0x3f808000, 0x3f818000, 0xff7fffff, 0x7f800001) + i);
+    ushort4 short_ = intel_convert_bfloat164_as_ushort4(x);
+    vstore4(convert_long4(short_), 0, out);
+    out[4] = as_int(intel_convert_as_bfloat16_float(short_.y));)",
+                           {1}, 5);
+  EXPECT_THAT(out, ElementsAre(0x3f80, 0x3f82, 0xff80, 0x7fc0, 0x3f820000));
+}
+
+TEST(IntelSubGroups, BlocksReachLocalMemory) {
+  const auto out = results(R"(
+    local uint room[32];
+    intel_sub_group_block_write2(room, (uint2)(i, i + 16));
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = room[31 - i] + 100 * intel_sub_group_block_read(room + 16);)",
+                           {{16}, {16}}, 16, "__attribute__((intel_reqd_sub_group_size(16)))");
+  for (int i = 0; i < 16; ++i) EXPECT_EQ(out[i], 31 - i + 100 * (i + 16)) << i;
+}
+
 TEST(IntelSubGroups, BlocksInterleaveTheLanes) {
   std::vector<uint16_t> data(128);
   std::iota(data.begin(), data.end(), 0);

@@ -59,6 +59,16 @@ TEST(CommandLine, SaysWhatIsWrong) {
               failsWith("kernel.cl:2:2: error"));
 }
 
+TEST(CommandLine, ReportsEachKernel) {
+  EXPECT_THAT(compileText(R"(
+    __attribute__((intel_reqd_sub_group_size(16))) kernel void tidy(global int* p) {
+      local int room[10];
+      atomic_add(room + *p, 1);
+    })",
+                          "--report"),
+              testing::ContainsRegex("tidy +16 +[1-9][0-9]? +0 +0 +40 "));
+}
+
 TEST(Options, DefineMacrosAndChooseTheLanguage) {
   EXPECT_EQ(valueOf("", R"(-D VALUE="A + B" -DA=2 -D B)"), 3);
   EXPECT_EQ(valueOf("", R"x(-DVALUE=sizeof(\"four\"))x"), 5);
@@ -103,6 +113,27 @@ TEST(Source, FindsIntelsSubGroupFunctionsInAHeader) {
   EXPECT_EQ(valueOf("#include <a.h>", "-I" + folder / ""), 6);
 }
 
+TEST(Source, MayBeCxx) {
+  for (const std::string language : {"CLC++", "CLC++2021"}) {
+    EXPECT_EQ(valueOf(R"(
+      template <class T> struct Sum {
+        T total;
+        Sum(T first) : total(first) {}
+        ~Sum() {}
+        Sum& operator+=(T x) { total += x; return *this; }
+      };
+      Sum<int> start(5);
+      int compute() {
+        Sum<float> sum(start.total);
+        auto add = [&](float x) { sum += floor(x); };
+        add(2.5f);
+        return sum.total;
+      })",
+                      "-DVALUE=compute() -cl-std=" + language),
+              7);
+  }
+}
+
 TEST(Errors, NameTheirCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"int f(int); kernel void k(global int* p) { *p = f(1); }", "undefined function 'f'"},
@@ -142,6 +173,109 @@ TEST(Code, MergesNeighbouringAccesses) {
     })");
   EXPECT_EQ(occurrences(ir, "= load"), 2) << ir;
   EXPECT_EQ(occurrences(ir, "  store"), 2) << ir;
+}
+
+// A kernel `test(global int* %out, global const int* %in)`, from SPIR-V's text form.
+struct Spirv {
+  std::string capabilities;
+  std::string decorations;
+  std::string body;
+
+  std::string compile(const std::string& mode) const {
+    const TemporaryFolder folder;
+    writeText(folder / "text", fmt::format(R"(
+      OpCapability Addresses OpCapability Kernel OpCapability Int64 OpCapability Int16 {}
+      OpMemoryModel Physical64 OpenCL
+      OpEntryPoint Kernel %test "test"
+      {}
+      %void = OpTypeVoid  %bool = OpTypeBool  %short = OpTypeInt 16 0  %int = OpTypeInt 32 0
+      %float = OpTypeFloat 32  %int2 = OpTypeVector %int 2  %int4 = OpTypeVector %int 4
+      %pointer = OpTypePointer CrossWorkgroup %int
+      %zero = OpConstantNull %int  %one = OpConstant %int 1  %seven = OpConstant %int 7
+      %signature = OpTypeFunction %void %pointer %pointer
+      %test = OpFunction %void None %signature
+      %out = OpFunctionParameter %pointer  %in = OpFunctionParameter %pointer
+      %entry = OpLabel
+      {}
+      OpReturn OpFunctionEnd)",
+                                           capabilities, decorations, body));
+    runTool({"spirv-as", "--target-env", "spv1.4", folder / "text", "-o", folder / "a.spv"});
+    if (mode != "-o") return runTool({ZEPPOLEC, "--device", "tgl", mode, folder / "a.spv"});
+    runTool({ZEPPOLEC, "--device", "tgl", "-o", folder / "a.bin", folder / "a.spv"});
+    return readText(folder / "a.bin");
+  }
+
+  int resultFor(int in) const {
+    const std::string binary = compile("-o");
+    std::vector<int> out(1);
+    run(makeKernel(buildBinary(std::vector<uint8_t>(binary.begin(), binary.end()))), {1}, out,
+        std::vector{in});
+    return out[0];
+  }
+};
+
+TEST(Spirv, RunsWhatTheTranslatorAloneRefuses) {
+  EXPECT_EQ(Spirv{.body = R"(
+    %x = OpLoad %int %in
+    %pair = OpCompositeConstruct %int2 %zero %x
+    %four = OpCompositeConstruct %int4 %seven %pair %one
+    %mixed = OpVectorShuffle %int2 %pair %four 4 0
+    %index = OpCompositeExtract %int %mixed 0
+    %far = OpPtrAccessChain %pointer %in %index
+    %distance = OpPtrDiff %int %far %in
+    %apart = OpPtrNotEqual %bool %far %in
+    %result = OpSelect %int %apart %distance %seven
+    OpStore %out %result)"}
+                .resultFor(42),
+            42);
+}
+
+// The assembler lacks these instructions, and takes them as numbers after a "!".
+TEST(Spirv, HasIntelsConversionAndFence) {
+  const Spirv module{.capabilities = R"(OpCapability !6115 OpCapability !6144
+    OpExtension "SPV_INTEL_bfloat16_conversion" OpExtension "SPV_INTEL_arithmetic_fence")",
+                     .body = R"(
+    %x = OpLoad %int %in
+    %real = OpConvertSToF %float %x
+    !0x41801 %float %fenced %real
+    !0x417e4 %short %brief %fenced
+    !0x417e5 %float %back %brief
+    OpNop
+    %result = OpConvertFToS %int %back
+    OpStore %out %result)"};
+  EXPECT_EQ(module.resultFor(1027), 1024);
+}
+
+TEST(Spirv, IgnoresHints) {
+  const Spirv module{.capabilities = R"(OpCapability OptNoneINTEL OpCapability FPGADSPControlINTEL
+    OpCapability RuntimeAlignedAttributeINTEL OpCapability FPGAInvocationPipeliningAttributesINTEL
+    OpCapability FPGALoopControlsINTEL OpCapability !6112 OpExtension "SPV_INTEL_optnone"
+    OpExtension "SPV_INTEL_fpga_dsp_control" OpExtension "SPV_INTEL_runtime_aligned"
+    OpExtension "SPV_INTEL_fpga_invocation_pipelining_attributes"
+    OpExtension "SPV_INTEL_fpga_loop_controls" OpExtension "SPV_INTEL_token_type")",
+                     .decorations = R"(OpDecorate %test MathOpDSPModeINTEL 1 0
+    OpDecorate %test PipelineEnableINTEL 1  OpDecorate %in !5940 !1)",
+                     .body = "OpStore %out %seven"};
+  EXPECT_EQ(module.resultFor(0), 7);
+}
+
+TEST(Spirv, AliasScopesReachTheBackEnd) {
+  const Spirv module{.capabilities = R"(OpCapability MemoryAccessAliasingINTEL OpCapability !6112
+    OpExtension "SPV_INTEL_memory_access_aliasing")",
+                     .decorations = R"(%domain = OpAliasDomainDeclINTEL
+    %scope = OpAliasScopeDeclINTEL %domain  %list = OpAliasScopeListDeclINTEL %scope)",
+                     .body = R"(%x = OpLoad %int %in AliasScopeINTELMask %list
+    OpStore %out %x NoAliasINTELMask %list)"};
+  EXPECT_EQ(occurrences(module.compile("--emit-llvm"), "addrspace(1) noalias"), 2);
+}
+
+TEST(Spirv, FailsWithTheReason) {
+  const std::pair<Spirv, const char*> cases[] = {
+      {{.capabilities = "OpCapability !6093"}, "capability FastCompositeINTEL is not supported"},
+      {{.capabilities = "OpCapability Float64"}, "ZEPPOLE_FP64=1"},
+      {{.body = "OpStore %seven %out"}, "is not valid"}};
+  for (const auto& [module, message] : cases)
+    EXPECT_THAT([&] { module.compile("-S"); }, failsWith(message));
 }
 
 }  // namespace
