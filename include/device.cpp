@@ -116,6 +116,7 @@ constexpr Device tigerLake() {
   f.mixedFloat = f.dp4a = f.fusedEus = f.softwareScoreboard = true;
   d.tokenCount = 16;
   d.scratchSubslicesPerSlice = 6;
+  d.slmBytesPerSubslice = 128 << 10;
   d.timestampHz = 19'200'000;
   return d;
 }
@@ -146,7 +147,6 @@ constexpr Device alchemist() {
   d.threadsPerEu = 8;
   d.scratchSubslicesPerSlice = 4;
   d.maxThreadsPerGroup = 128;
-  d.slmBytesPerSubslice = 128 << 10;
   d.maxScratchBytesPerThread = 256 << 10;
   d.mocsCached = 3;
   d.commandPrefetchBytes = 1024;

@@ -26,8 +26,4 @@ constexpr bool isDefinedMocs(const Device& device, uint32_t field) {
          (definedMocs(device) >> field / 2 & 1);
 }
 
-constexpr bool isDefinedMocs(uint32_t field) {
-  return field % 2 == 0 && (field / 2 <= 23 || usesL1(field) || field / 2 >= 60);
-}
-
 }  // namespace zeppole::sim

@@ -2,6 +2,7 @@
 // and they come alive when the pair arrives there. The pair itself jumps only when it has to.
 #include <algorithm>
 
+#include "backend/isa/encoding.h"
 #include "sim/eu/fault.h"
 #include "sim/eu/pair.h"
 
@@ -109,7 +110,10 @@ const Block* Pair::dynamicTarget(const Thread& thread) {
   const uint32_t value = inst.src[0].file == isa::File::Grf
                              ? thread.read<uint32_t>(instruction.op.src[0].offset)
                              : static_cast<uint32_t>(inst.jip);
-  const uint32_t ip = inst.opcode == Opcode::Calla ? value : instruction.ip + value;
+  // Up to Gen11, a register's `jmpi` counts from the next instruction.
+  const bool fromNext = inst.opcode == Opcode::Jmpi && context_.device->isa < IsaFamily::Gen12Lp;
+  const uint32_t from = instruction.ip + (fromNext ? isa::encodedSize(inst) : 0);
+  const uint32_t ip = inst.opcode == Opcode::Calla ? value : from + value;
   const Block* target = &kernels_.find(context_, ip).entry();
   context_.current = &instruction;
   return target;

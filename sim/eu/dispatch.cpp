@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "sim/eu/fault.h"
+#include "sim/eu/payload.h"
 #include "sim/eu/worker.h"
 #include "zeppole/device.h"
 
@@ -23,24 +24,29 @@ uint64_t countGroups(const Launch& launch) {
   return count;
 }
 
-void check(const Launch& launch) {
-  const Topology& topology = launch.topology;
-  const uint32_t slots = topology.eusPerDualSubslice * topology.threadsPerEu;
+Device withLargeRegisters(Device device) {
+  device.registerCount = device.largeRegisterCount;
+  device.tokenCount = device.largeTokenCount;
+  return device;
+}
+
+void check(const Device& device, const Launch& launch) {
+  if (device.registerCount == 0) fail("dispatch", "there is no large register mode");
+  const uint32_t slots = launch.topology.eusPerDualSubslice * threadsPerEu(launch);
   if (launch.threadsPerGroup == 0 || launch.threadsPerGroup > slots) {
-    fail("dispatch", "a group of {} threads does not fit a dual subslice", launch.threadsPerGroup);
+    fail("dispatch", "a group of {} threads does not fit a subslice", launch.threadsPerGroup);
   }
-  if (launch.simdWidth != 8 && launch.simdWidth != 16 && launch.simdWidth != 32) {
+  if (!std::has_single_bit(launch.simdWidth) || launch.simdWidth < device.minSimdWidth ||
+      launch.simdWidth > kMostLanes) {
     fail("dispatch", "there is no SIMD{} dispatch", launch.simdWidth);
   }
   if ((launch.rightMask & ~0U >> (32 - launch.simdWidth)) == 0) {
     fail("dispatch", "the last thread of a group has no lane");
   }
-  const size_t payload =
-      launch.crossThreadData.size() + launch.perThreadData.size() / launch.threadsPerGroup;
-  if (kRegisterBytes + payload > kGrfBytes) {
-    fail("dispatch", "a payload of {} bytes does not fit the registers", payload);
+  checkPayload(device, launch);
+  if (launch.singleProgramFlow && device.features.fusedEus) {
+    fail("dispatch", "fused threads cannot use single program flow");
   }
-  if (launch.singleProgramFlow) fail("dispatch", "fused threads cannot use single program flow");
   if (launch.alternateFloatMode) fail("unsupported", "the alternative float mode is not modelled");
 }
 
@@ -57,7 +63,8 @@ unsigned dualSubsliceOf(const Launch& launch, unsigned worker) {
 // they wake: a short launch never waits for them.
 class ExecutionUnits::State {
  public:
-  State(const Device& device, unsigned hostThreads) : device_(device) {
+  State(const Device& device, unsigned hostThreads)
+      : device_(device), large_(withLargeRegisters(device)) {
     for (unsigned i = 0; i < hostThreads; ++i) workers_.emplace_back(kernels_);
   }
 
@@ -73,11 +80,12 @@ class ExecutionUnits::State {
   Outcome run(const Launch& launch, const AddressSpace& memory) {
     const std::lock_guard turn(turn_);
     kernels_.startLaunch();
-    for (Worker& worker : workers_) worker.begin(device_, launch, memory);
+    const Device& device = launch.largeRegisters ? large_ : device_;
+    for (Worker& worker : workers_) worker.begin(device, launch, memory);
     Outcome outcome;
     Context& context = workers_.front().context();
     try {
-      check(launch);
+      check(device, launch);
       const Kernel& kernel = kernels_.find(context, launch.kernelOffset);
       outcome.codeHash = kernel.hash();
       Walk walk{.entry = &kernel.entry(), .groups = countGroups(launch)};
@@ -137,6 +145,7 @@ class ExecutionUnits::State {
   }
 
   const Device& device_;
+  const Device large_;
   KernelCache kernels_;
   std::deque<Worker> workers_;
   std::set<std::pair<uint64_t, std::string>> warned_;

@@ -105,6 +105,11 @@ struct Launch {
   const std::atomic<bool>* cancel = nullptr;  // Once set, run() returns soon.
 };
 
+// Large register mode halves them.
+inline uint32_t threadsPerEu(const Launch& launch) {
+  return launch.topology.threadsPerEu / (launch.largeRegisters ? 2 : 1);
+}
+
 struct Counters {
   uint64_t instructions = 0;
   uint64_t sends = 0;

@@ -1,6 +1,6 @@
 // Single and half precision. The host's unit is set to round and flush as cr0 says. Halves are
 // computed as floats, which have enough bits that rounding twice does no harm, but in `mad`.
-#include "sim/eu/lanes.h"
+#include "sim/eu/real.h"
 
 namespace zeppole::sim {
 namespace {
@@ -11,10 +11,8 @@ using isa::Type;
 
 constexpr uint32_t kSignBit = 0x80000000;
 constexpr uint32_t kExponent = 0x7F800000;
-constexpr uint32_t kQuietBit = 0x00400000;
 
 U32 bitsOf(F32 value) { return std::bit_cast<U32>(value); }
-I32 isNan(F32 value) { return (bitsOf(value) & ~kSignBit) > kExponent; }
 
 U32 flushHalves(const Thread& thread, U32 halves) {
   if ((thread.control() & kHalfDenormals) != 0) return halves;
@@ -25,6 +23,12 @@ U32 floatsToHalves(const Thread& thread, F32 value) {
   const U16 halves = inHalves<U16>(
       [](auto half) { return _mm256_cvtps_ph(half, _MM_FROUND_CUR_DIRECTION); }, value);
   return flushHalves(thread, convert<U32>(halves));
+}
+
+// Always to nearest, and denormals are kept.
+U32 floatsToBfloats(F32 value) {
+  const U32 bits = bitsOf(value);
+  return (isNan(value) ? bits | RealFormat<F32>::kQuiet : bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
 template <int kDirection>
@@ -87,50 +91,18 @@ void runMultiplyAdd(Thread& thread, const Op& op) {
          onHalves ? halfMultiplyAdd(thread, addend, a, b) : fusedMultiplyAdd(addend, a, b), mask);
 }
 
-// Unlike `cmp`, holds wherever the second source is a NaN.
-I32 compareForChoice(Condition condition, F32 a, F32 b) {
-  return compare(condition, a, b) | isNan(b);
-}
-
 void runCompare(Thread& thread, const Op& op) {
   const uint32_t mask = enabledLanes(thread, op);
   if (mask == 0) return;
-  const F32 a = load<F32>(thread, op, 0);
-  const F32 b = load<F32>(thread, op, 1);
-  const I32 result =
-      op.opcode == Opcode::Cmp ? compare(op.condition, a, b) : compareForChoice(op.condition, a, b);
-  storeComparison(thread, op, result, mask);
-}
-
-F32 choose(const Thread& thread, Condition condition, F32 a, F32 b) {
-  F32 result;
-  if (condition == Condition::Lt || condition == Condition::Ge) {
-    // Minus zero is the smaller zero.
-    const I32 first = a == b ? compare(condition, std::bit_cast<I32>(a), std::bit_cast<I32>(b))
-                             : compareForChoice(condition, a, b);
-    result = first ? a : b;
-    if ((thread.control() & kSignallingMinMax) != 0) {
-      for (const F32 source : {b, a}) {
-        const I32 signals = isNan(source) & ((bitsOf(source) & kQuietBit) == 0);
-        result = signals ? std::bit_cast<F32>(bitsOf(source) | kQuietBit) : result;
-      }
-    }
-  } else {
-    result = compare(condition, a, b) ? a : b;
-  }
-  if ((thread.control() & kFloatDenormals) != 0) return result;
-  return (bitsOf(result) & kExponent) == 0 ? std::bit_cast<F32>(bitsOf(result) & kSignBit) : result;
+  storeComparison(thread, op, compareReals(op, load<F32>(thread, op, 0), load<F32>(thread, op, 1)),
+                  mask);
 }
 
 void runSelect(Thread& thread, const Op& op) {
-  const bool byPredicate = op.condition == Condition::None;
   const uint32_t mask = accessedLanes(thread, op);
   if (mask == 0) return;
-  const F32 a = load<F32>(thread, op, 0);
-  const F32 b = load<F32>(thread, op, 1);
-  if (byPredicate) return finish(thread, op, fromBits(predicateLanes(thread, op)) ? a : b, mask);
-  if (op.opcode == Opcode::Sel) return finish(thread, op, choose(thread, op.condition, a, b), mask);
-  finish(thread, op, compare(op.condition, load<F32>(thread, op, 2), F32{}) ? a : b, mask);
+  const auto source = [&](unsigned index) { return load<F32>(thread, op, index); };
+  finish(thread, op, selectReals(thread, op, source), mask);
 }
 
 // Lanes whose value the destination's type cannot hold.
@@ -157,11 +129,13 @@ F32 unsignedToFloats(U32 value) {
 void finishFloat(Thread& thread, const Op& op, F32 value, uint32_t mask) {
   F32 stored = value;
   if (isFloat(op.dst.type)) {
-    if (op.saturate) stored = value > 0 ? (value < 1 ? value : F32{} + 1) : F32{};
+    if (op.saturate) stored = saturated(value);
     U32 bits = bitsOf(stored);
     if (op.dst.type == Type::HF) {
       bits = floatsToHalves(thread, stored);
       if (op.setsFlag) stored = halvesToFloats(thread, bits);
+    } else if (op.dst.type == Type::BF) {
+      bits = floatsToBfloats(stored);
     }
     store(thread, op, op.dst, bits, mask);
     if (op.writesAccumulator) store(thread, op, op.accumulator, bits, mask);
@@ -182,6 +156,8 @@ Handler floatHandler(const Op& op) {
     case Opcode::Mul: return run<[](F32 a, F32 b) { return a * b; }>;
     case Opcode::Mad: return op.dst.type == Type::HF ? runMultiplyAdd : run<fusedMultiplyAdd>;
     case Opcode::Mac: return runMultiplyAdd;
+    case Opcode::Lrp:
+      return run<[](F32 share, F32 a, F32 b) { return a * share + b * (1 - share); }>;
     case Opcode::Frc: return run<[](F32 a) { return a - roundTo<_MM_FROUND_TO_NEG_INF>(a); }>;
     case Opcode::Rndu: return run<roundTo<_MM_FROUND_TO_POS_INF>>;
     case Opcode::Rndd: return run<roundTo<_MM_FROUND_TO_NEG_INF>>;

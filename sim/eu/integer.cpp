@@ -47,6 +47,13 @@ void runSelect(Thread& thread, const Op& op) {
   finish(thread, op, first ? load(thread, op, 0) : load(thread, op, 1), mask);
 }
 
+void runTruthTable(Thread& thread, const Op& op) {
+  const uint32_t mask = enabledLanes(thread, op);
+  if (mask == 0) return;
+  finish(thread, op, lookUpBits(op, load(thread, op, 0), load(thread, op, 1), load(thread, op, 2)),
+         mask);
+}
+
 template <class Vector>
 void runConvert(Thread& thread, const Op& op) {
   const uint32_t mask = enabledLanes(thread, op);
@@ -136,6 +143,8 @@ Handler integerHandler(const Op& op) {
     case Opcode::Or: return run<U32, [](U32 a, U32 b) { return a | b; }>;
     case Opcode::Xor: return run<U32, [](U32 a, U32 b) { return a ^ b; }>;
     case Opcode::Add: return run<U32, [](U32 a, U32 b) { return a + b; }>;
+    case Opcode::Add3: return run<U32, [](U32 a, U32 b, U32 c) { return a + b + c; }>;
+    case Opcode::Bfn: return runTruthTable;
     case Opcode::Mul: return run<U32, [](U32 a, U32 b) { return a * b; }>;
     case Opcode::Mad: return run<U32, [](U32 a, U32 b, U32 c) { return a + b * c; }>;
     case Opcode::Shl: return run<U32, [](U32 a, U32 b) { return a << (b & 31); }>;

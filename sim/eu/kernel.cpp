@@ -92,7 +92,8 @@ void Kernel::load(Context& context, uint32_t ip) {
   decode(context, ip);
   formBlocks(context);
   linkBlocks(context);
-  for (Block& block : blocks_) block.schedule = scheduleOf(*context.rates, block.instructions);
+  for (Block& block : blocks_)
+    block.schedule = scheduleOf(*context.device, context.rates, block.instructions);
   context.current = nullptr;
 }
 
@@ -136,28 +137,32 @@ void Kernel::formBlocks(Context& context) {
     if (hasUip(inst)) targets.insert(int64_t{instruction.ip} + inst.uip);
     if (inst.opcode == Opcode::Endif) targets.insert(instruction.ip);
   }
+  const Device& device = *context.device;
+  WaitFinder finder(device);
   bool isClosed = true;
   for (Instruction& instruction : instructions_) {
     const isa::Inst& inst = instruction.inst;
     context.current = &instruction;
     if (inst.opcode != Opcode::Illegal) requireValid(context, inst);
     if (inst.isSend() && !dependsOnAddress(inst))
-      instruction.send = decodeSend(*context.device, inst.send);
-    instruction.op = lower(instruction, 0);
+      instruction.send = decodeSend(device, inst.send, inst.execSize);
+    if (inst.format() == isa::Format::Systolic && &instruction != &instructions_.back()) {
+      instruction.isOvertaken = inst.atomic && (&instruction + 1)->inst.dst == inst.dst;
+    }
 
-    if (isClosed || dependsOnAddress(inst) || targets.contains(instruction.ip)) {
+    // Both threads of a pair must have come to a dpasw before either runs it.
+    const bool standsAlone = dependsOnAddress(inst) || inst.opcode == Opcode::Dpasw;
+    if (isClosed || standsAlone || targets.contains(instruction.ip)) {
       blocks_.push_back({.instructions = {&instruction, 0}, .ip = instruction.ip, .id = newId()});
+      finder.startBlock();
     }
     Block& block = blocks_.back();
     block.instructions = {block.instructions.data(), block.instructions.size() + 1};
-    if (instruction.op.run != nullptr) {
-      block.ops.push_back(instruction.op);
-      if (inst.execSize > kOpLanes && !inst.isSend())
-        block.ops.push_back(lower(instruction, kOpLanes));
-    }
+    instruction.waits = finder.next(inst);
+    lower(device, instruction, block.ops);
     block.end = endOf(inst);
     block.isDynamic = dependsOnAddress(inst);
-    isClosed = block.end != Block::End::Next || block.isDynamic;
+    isClosed = block.end != Block::End::Next || standsAlone;
   }
 }
 
@@ -192,7 +197,8 @@ const Block* Kernel::blockAt(int64_t ip) const {
 
 const Kernel& KernelCache::find(Context& context, uint32_t ip) {
   const std::lock_guard lock(mutex_);
-  Entry& entry = entries_[{context.launch->instructionHeap.base, ip}];
+  Entry& entry =
+      entries_[{context.launch->instructionHeap.base, ip, context.device->registerCount}];
   if (entry.checkedInLaunch != launch_ && !(entry.kernel && entry.kernel->isCurrent(context))) {
     refused_.push_back(std::make_unique<Kernel>());
     refused_.back()->load(context, ip);

@@ -8,10 +8,12 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "backend/isa/inst.h"
 #include "sim/eu/op.h"
+#include "sim/eu/waits.h"
 #include "sim/messages/send.h"
 
 namespace zeppole::sim {
@@ -20,7 +22,10 @@ struct Instruction {
   isa::Inst inst;
   uint32_t ip = 0;  // From the instruction heap's base.
   uint64_t id = 0;  // Never used again, so that it can key what is known about the instruction.
-  bool precedesPadding = false;     // Known only for the last one.
+  bool precedesPadding = false;  // Known only for the last one.
+  // A dpas whose destination the next one of its atomic sequence reads before it is written.
+  bool isOvertaken = false;
+  Waits waits;
   std::optional<DecodedSend> send;  // Unless a descriptor is in a0.
   Op op;                            // Its first sixteen lanes.
 };
@@ -90,8 +95,9 @@ class KernelCache {
   };
 
   std::mutex mutex_;
-  std::map<std::pair<uint64_t, uint32_t>, Entry> entries_;  // By heap and ip.
-  std::vector<std::unique_ptr<Kernel>> refused_;            // Kept for their fault's report.
+  // By heap, ip and register count.
+  std::map<std::tuple<uint64_t, uint32_t, uint32_t>, Entry> entries_;
+  std::vector<std::unique_ptr<Kernel>> refused_;  // Kept for their fault's report.
   uint64_t launch_ = 0;
   size_t loadedBytes_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/eu/fault.h"
+#include "sim/eu/kernel.h"
 
 namespace zeppole::sim {
 namespace {
@@ -22,24 +23,49 @@ uint16_t addressOf(const Thread& thread, const Op& op, const Place& place, unsig
 
 unsigned checkedOffset(const Thread& thread, const Op& op, const Place& place, unsigned lane) {
   const unsigned offset = indirectOffset(thread, op, place, lane);
-  if (offset >= kGrfBytes || offset % isa::sizeOf(place.type) != 0) {
+  const bool isOutside = offset >= thread.context->grfBytes();
+  if (isOutside || offset % isa::sizeOf(place.type) != 0) {
     fail("indirect-address", "lane {} names byte {} of the registers, which is {}", lane, offset,
-         offset >= kGrfBytes ? "outside them" : "misaligned");
+         isOutside ? "outside them" : "misaligned");
   }
   return offset;
 }
 
-U32 loadIndirect(const Thread& thread, const Op& op, const Place& place) {
+template <class Element>
+Lanes<Element> loadIndirect(const Thread& thread, const Op& op, const Place& place) {
   const uint32_t mask = accessedLanes(thread, op);
-  U32 value{};
+  Lanes<Element> value{};
   for (unsigned lane = 0; lane < op.size; ++lane) {
     if ((mask >> lane & 1) != 0) {
-      value[lane] = thread.read<uint32_t>(checkedOffset(thread, op, place, lane));
-    } else if (addressOf(thread, op, place, lane) == kUnwrittenAddress) {
+      value[lane] = thread.read<Element>(checkedOffset(thread, op, place, lane));
+    } else if (thread.context->traps.deadLaneAddresses &&
+               addressOf(thread, op, place, lane) == kUnwrittenAddress) {
       fail("indirect-dead-lane", "the address of disabled lane {} was never written", lane);
     }
   }
   return value;
+}
+
+template <class Element>
+Lanes<Element> loadRegion(const Thread& thread, const Op& op, const Place& place) {
+  const isa::Region region = place.region;
+  const U32 elements = (kLaneIndex >> std::countr_zero(region.width)) * region.vertical +
+                       (kLaneIndex & (region.width - 1)) * region.horizontal;
+  const U32 offsets = elements * isa::sizeOf(place.type) + place.offset;
+  Lanes<Element> value{};
+  for (unsigned lane = 0; lane < op.size; ++lane) value[lane] = thread.read<Element>(offsets[lane]);
+  return value;
+}
+
+unsigned destinationOffset(const Thread& thread, const Op& op, const Place& place, unsigned lane) {
+  return place.layout == Layout::Indirect
+             ? checkedOffset(thread, op, place, lane)
+             : place.offset + lane * place.region.vertical * isa::sizeOf(place.type);
+}
+
+// Changes the bits in `chosen` of the sixteen qwords at an offset.
+void blendQwords(Thread& thread, unsigned offset, U64 value, U64 chosen) {
+  thread.write(offset, (value & chosen) | (thread.read<U64>(offset) & ~chosen));
 }
 
 // Eight bits: a sign, three of exponent biased by 3, and four of fraction. No denormals.
@@ -73,20 +99,10 @@ U32 loadElements(const Thread& thread, const Op& op, const Place& place) {
     case Layout::Scalar: return U32{} + thread.read<uint32_t>(place.offset);
     case Layout::Words: return convert<U32>(thread.read<U16>(place.offset));
     case Layout::QwordStrided: return convert<U32>(thread.read<I64>(place.offset));
-    case Layout::Indirect: return loadIndirect(thread, op, place);
+    case Layout::Indirect: return loadIndirect<uint32_t>(thread, op, place);
     case Layout::PackedImmediate: return loadPackedImmediate(op, place);
     case Layout::IntegerAccumulator: return convert<U32>(loadAccumulator(thread, place));
-    case Layout::Region: {
-      const isa::Region region = place.region;
-      const U32 elements = (kLaneIndex >> std::countr_zero(region.width)) * region.vertical +
-                           (kLaneIndex & (region.width - 1)) * region.horizontal;
-      const U32 offsets = elements * isa::sizeOf(place.type) + place.offset;
-      U32 value{};
-      for (unsigned lane = 0; lane < op.size; ++lane) {
-        value[lane] = thread.read<uint32_t>(offsets[lane]);
-      }
-      return value;
-    }
+    case Layout::Region: return loadRegion<uint32_t>(thread, op, place);
     default: return U32{};
   }
 }
@@ -102,11 +118,16 @@ void storeElement(Thread& thread, unsigned offset, unsigned bytes, uint32_t valu
 }  // namespace
 
 uint32_t groupedPredicate(const Thread& thread, const Op& op) {
-  const auto flags = thread.read<uint64_t>(kFlagAt);
+  const auto flags = thread.read<uint64_t>(op.flagsAt);
   if (op.predicate == Predicate::AnyV || op.predicate == Predicate::AllV) {
     const uint32_t first = flags >> op.flagBit % 32;
     const uint32_t second = flags >> 32 >> op.flagBit % 32;
     return op.predicate == Predicate::AnyV ? first | second : first & second;
+  }
+  if (op.predicate == Predicate::Any || op.predicate == Predicate::All) {
+    const uint32_t own = ~0U >> (32 - op.origin->inst.execSize);
+    const uint32_t set = flags >> (op.flagBit - op.firstLane) & own;
+    return (op.predicate == Predicate::Any ? set != 0 : set == own) ? ~0U : 0;
   }
   const auto code = static_cast<unsigned>(op.predicate);
   const unsigned width = 1U << (code / 2 - 1);
@@ -142,6 +163,7 @@ U32 loadUnmodified(const Thread& thread, const Op& op, const Place& place) {
   if (place.type == Type::HF && !op.rawBits) {
     return std::bit_cast<U32>(halvesToFloats(thread, elements));
   }
+  if (place.type == Type::BF && !op.rawBits) return elements << 16;
   return isa::sizeOf(place.type) == 4 ? elements : truncateTo(place.type, elements);
 }
 
@@ -184,6 +206,9 @@ void storeAccumulator(Thread& thread, const Place& place, I64 value, uint32_t ma
 
 void store(Thread& thread, const Op& op, const Place& place, U32 value, uint32_t mask) {
   const unsigned bytes = isa::sizeOf(place.type);
+  if (bytes == 8) {
+    return storeQwords(thread, op, place, convert<U64>(std::bit_cast<I32>(value)), mask);
+  }
   switch (place.layout) {
     case Layout::Null: return;
     case Layout::Dwords: return storeDwords(thread, place.offset, value, mask);
@@ -202,15 +227,36 @@ void store(Thread& thread, const Op& op, const Place& place, U32 value, uint32_t
       const I64 wide = isSigned ? convert<I64>(std::bit_cast<I32>(value)) : convert<I64>(value);
       return storeAccumulator(thread, place, wide, mask);
     }
+    case Layout::QwordStrided:
+      return blendQwords(thread, place.offset, convert<U64>(value),
+                         convert<U64>(fromBits(mask)) >> (64 - 8 * bytes));
     default:
-      for (; mask != 0; mask &= mask - 1) {
-        const unsigned lane = std::countr_zero(mask);
-        const unsigned offset = place.layout == Layout::Indirect
-                                    ? checkedOffset(thread, op, place, lane)
-                                    : place.offset + lane * place.region.vertical * bytes;
-        storeElement(thread, offset, bytes, value[lane]);
-      }
+      forEachLane(mask, [&](unsigned lane) {
+        storeElement(thread, destinationOffset(thread, op, place, lane), bytes, value[lane]);
+      });
   }
+}
+
+U64 loadQwords(const Thread& thread, const Op& op, const Place& place) {
+  switch (place.layout) {
+    case Layout::QwordStrided: return thread.read<U64>(place.offset);
+    case Layout::Scalar: return U64{} + thread.read<uint64_t>(place.offset);
+    case Layout::Immediate: return U64{} + (uint64_t{place.immediateHigh} << 32 | place.immediate);
+    case Layout::Indirect: return loadIndirect<uint64_t>(thread, op, place);
+    case Layout::Region: return loadRegion<uint64_t>(thread, op, place);
+    default: return U64{};
+  }
+}
+
+void storeQwords(Thread& thread, const Op& op, const Place& place, U64 value, uint32_t mask) {
+  if (place.layout == Layout::QwordStrided) {
+    if (mask == 0xFFFF) return thread.write(place.offset, value);
+    return blendQwords(thread, place.offset, value, convert<U64>(fromBits(mask)));
+  }
+  if (place.layout == Layout::Null) return;
+  forEachLane(mask, [&](unsigned lane) {
+    thread.write<uint64_t>(destinationOffset(thread, op, place, lane), value[lane]);
+  });
 }
 
 }  // namespace zeppole::sim

@@ -20,6 +20,8 @@ using I32 = Lanes<int32_t>;
 using U32 = Lanes<uint32_t>;
 using F32 = Lanes<float>;
 using I64 = Lanes<int64_t>;
+using U64 = Lanes<uint64_t>;
+using F64 = Lanes<double>;
 
 template <class To, class From>
 [[gnu::always_inline]] inline To convert(From from) {
@@ -59,6 +61,17 @@ template <class Vector>
     case isa::Condition::Le: return a <= b;
     default: return ~((a < b) | (a >= b));
   }
+}
+
+// `bfn`.
+template <class Vector>
+[[gnu::always_inline]] inline Vector lookUpBits(const Op& op, Vector a, Vector b, Vector c) {
+  const auto select = [](Vector by, Vector clear, Vector set) {
+    return (clear & ~by) | (set & by);
+  };
+  const auto entry = [&](unsigned index) { return Vector{} - (op.truthTable >> index & 1); };
+  const auto byFirst = [&](unsigned index) { return select(a, entry(index), entry(index + 1)); };
+  return select(c, select(b, byFirst(0), byFirst(2)), select(b, byFirst(4), byFirst(6)));
 }
 
 // Keeps the bits that fit an integer type, and extends them as its sign says.
@@ -112,14 +125,21 @@ template <class Vector, class Function>
   }
 }
 
-// Writes the low bits of the lanes in `mask`.
+// Writes the low bits of the lanes in `mask`. A qword takes them sign-extended.
 void store(Thread& thread, const Op& op, const Place& place, U32 value, uint32_t mask);
 void storeAccumulator(Thread& thread, const Place& place, I64 value, uint32_t mask);
 I64 loadAccumulator(const Thread& thread, const Place& place);
 
+// For operands of eight bytes.
+U64 loadQwords(const Thread& thread, const Op& op, const Place& place);
+void storeQwords(Thread& thread, const Op& op, const Place& place, U64 value, uint32_t mask);
+
+// An integer source of any size, extended to 64 bits and then modified.
+I64 loadWide(const Thread& thread, const Op& op, unsigned index);
+
 inline void storeFlag(Thread& thread, const Op& op, uint32_t bits, uint32_t mask) {
-  const auto flags = thread.read<uint64_t>(kFlagAt);
-  thread.write(kFlagAt,
+  const auto flags = thread.read<uint64_t>(op.flagsAt);
+  thread.write(op.flagsAt,
                flags ^ ((flags ^ uint64_t{bits} << op.flagBit) & uint64_t{mask} << op.flagBit));
 }
 
@@ -129,13 +149,20 @@ inline void storeComparison(Thread& thread, const Op& op, I32 result, uint32_t m
   storeFlag(thread, op, toBits(result), mask);
 }
 
+// Holds any value of any integer type, negated or not.
+using ExactLanes = std::array<__int128, kOpLanes>;
+
 // Saturate, convert to the destination's type, set the flag and store.
 void finishInteger(Thread& thread, const Op& op, U32 value, uint32_t mask);
 void finishFloat(Thread& thread, const Op& op, F32 value, uint32_t mask);
+void finishDouble(Thread& thread, const Op& op, F64 value, uint32_t mask);
+// Clamps to the destination's range if the op saturates or converts, or else keeps the low bits.
+void finishExact(Thread& thread, const Op& op, const ExactLanes& value, uint32_t mask);
 
 F32 halvesToFloats(const Thread& thread, U32 halves);
 F32 unsignedToFloats(U32 value);
 
+// For types of up to four bytes.
 struct IntegerRange {
   int64_t low, high;
 };

@@ -17,17 +17,22 @@ using isa::File;
 using isa::Opcode;
 using isa::Type;
 
-unsigned registerOffset(const isa::Operand& operand) {
-  const unsigned inFile = operand.number * kRegisterBytes + operand.byte;
+bool isAccumulator(const isa::Operand& operand) {
+  return operand.file == File::Accumulator && operand.number < kAccumulators;
+}
+
+unsigned registerOffset(const Device& device, const isa::Operand& operand) {
+  const unsigned inFile = operand.number * device.registerBytes + operand.byte;
+  if (isAccumulator(operand)) return kFloatAccumulatorAt + inFile;
   switch (operand.file) {
     case File::Grf: return inFile;
-    case File::Accumulator: return kFloatAccumulatorAt + inFile;
     case File::Address: return kAddressAt + operand.byte;
     case File::Flag: return kFlagAt + operand.number * 4 + operand.byte;
     case File::ChannelEnable: return kChannelEnableAt + operand.byte;
     case File::State: return kStateAt + operand.byte;
     case File::Control: return kControlAt + operand.byte;
     case File::Timestamp: return kTimestampAt + operand.byte;
+    case File::MessageControl: return kMessageControlAt + operand.byte;
     default: return kOtherFilesAt + operand.byte;
   }
 }
@@ -37,6 +42,7 @@ uint32_t extendedImmediate(const isa::Operand& operand, bool rawBits) {
     case Type::B: return static_cast<int32_t>(static_cast<uint32_t>(operand.bits) << 24) >> 24;
     case Type::W: return static_cast<int16_t>(operand.bits);
     case Type::HF: return rawBits ? operand.bits : std::bit_cast<uint32_t>(_cvtsh_ss(operand.bits));
+    case Type::BF: return rawBits ? operand.bits : operand.bits << 16;
     default: return operand.bits;
   }
 }
@@ -56,7 +62,7 @@ Layout directLayout(const Place& place, unsigned lanes) {
   }
 }
 
-Place source(const isa::Operand& operand, const Op& op) {
+Place source(const Device& device, const isa::Operand& operand, const Op& op) {
   Place place{.type = operand.type, .region = operand.region};
   place.negate = operand.negate;
   place.abs = operand.abs;
@@ -66,32 +72,35 @@ Place source(const isa::Operand& operand, const Op& op) {
     place.layout = isa::isPackedVector(operand.type) ? Layout::PackedImmediate : Layout::Immediate;
     place.immediate =
         operand.isImmediate() ? extendedImmediate(operand, op.rawBits) : op.origin->ip;
+    place.immediateHigh = operand.bits >> 32;
   } else if (operand.indirect) {
     place.layout = Layout::Indirect;
     place.offset = kAddressAt + 2 * operand.number;
     place.addressOffset = operand.addressOffset;
-  } else if (operand.file == File::Accumulator && operand.number < 2 && !isFloat(operand.type)) {
+  } else if (isAccumulator(operand) && !isFloat(operand.type) && bytes <= 4) {
     place.layout = Layout::IntegerAccumulator;
-    place.offset = (operand.number * kRegisterBytes + operand.byte) / std::max(bytes, 2U) +
-                   (bytes == 4 ? 0 : 16) + operand.region.element(op.firstLane);
+    place.offset = (operand.number * device.registerBytes + operand.byte) / std::max(bytes, 2U) +
+                   (bytes == 4 ? 0 : Thread::kDwordAccumulators) +
+                   operand.region.element(op.firstLane);
   } else {
     place.layout = directLayout(place, op.size);
-    place.offset = registerOffset(operand) + operand.region.element(op.firstLane) * bytes;
+    place.offset = registerOffset(device, operand) + operand.region.element(op.firstLane) * bytes;
   }
   if (!place.negate && !place.abs) place.inlineLayout = place.layout;
   return place;
 }
 
-Place destination(isa::Operand operand, const Op& op) {
+Place destination(const Device& device, isa::Operand operand, const Op& op) {
   operand.region = isa::Region::strided(operand.region.step());
-  Place place = source(operand, op);
+  Place place = source(device, operand, op);
   if (place.layout == Layout::ScalarDword) place.layout = Layout::Dwords;
   return place;
 }
 
 // A copy that neither converts nor rounds.
 bool movesRawBits(const isa::Inst& inst) {
-  if (inst.opcode != Opcode::Mov && inst.opcode != Opcode::Movi && inst.opcode != Opcode::Sel) {
+  if (inst.opcode != Opcode::Mov && inst.opcode != Opcode::Movi && inst.opcode != Opcode::Smov &&
+      inst.opcode != Opcode::Sel) {
     return false;
   }
   const auto isCopied = [&](const isa::Operand& operand) {
@@ -114,54 +123,112 @@ void runIllegal(Thread& /*thread*/, const Op& /*op*/) {
   fail("illegal-opcode", "the thread ran into padding or data");
 }
 
+void copyAside(Thread& thread, const Op& op) {
+  std::memcpy(&thread.registers[op.dst.offset], &thread.registers[op.src[0].offset], kOverread);
+}
+
+bool hasQwords(const isa::Inst& inst) {
+  const auto isQword = [](const isa::Operand& operand) { return isa::sizeOf(operand.type) == 8; };
+  return isQword(inst.dst) ||
+         std::ranges::any_of(std::span(inst.src).first(inst.sourceCount()), isQword);
+}
+
 // Null for an instruction that the scoreboard or the fused pair deals with.
 Handler chooseHandler(const isa::Inst& inst, const Op& op) {
   if (inst.opcode == Opcode::Illegal) return runIllegal;
   if (inst.isSend()) return runSend;
+  if (inst.format() == isa::Format::Systolic) return runSystolic;
   if (inst.format() != isa::Format::Basic && inst.format() != isa::Format::Ternary) return nullptr;
 
   if (inst.dst.file == File::Control) return runThenSetFloatMode;
+  if (inst.dst.file == File::Ip) fail("unsupported", "writes to ip are not modelled");
+  if (inst.isMacro()) return runMathMacro;
   if (inst.opcode == Opcode::Math) return runMath;
+  Handler handler = nullptr;
   if (isFloat(inst.src[0].type) && !op.rawBits) {
-    if (const Handler handler = floatHandler(op)) return handler;
-    fail("unsupported", "this operation has no floating-point form");
+    handler = hasQwords(inst) ? doubleHandler(op) : floatHandler(op);
+  } else if (hasQwords(inst)) {
+    handler = qwordHandler(op);
+  } else {
+    const Handler narrow = integerHandler(op);
+    handler = narrow != nullptr ? narrow : runWideInteger;
   }
-  const Handler narrow = integerHandler(op);
-  return narrow != nullptr ? narrow : runWideInteger;
+  if (handler == nullptr) fail("unsupported", "this operation has no form for its types");
+  return handler;
 }
 
-}  // namespace
-
-isa::Operand implicitAccumulator(const isa::Inst& inst) {
-  const isa::Operand& dst = inst.dst;
-  const bool isSecond = isFloat(dst.type) && inst.channelOffset * isa::sizeOf(dst.type) % 64 >= 32;
-  return isa::reg(File::Accumulator, isSecond ? 1 : 0, dst.byte, dst.type,
-                  isa::Region::strided(dst.region.step()));
+bool isSplit(const isa::Inst& inst) {
+  return inst.execSize > kOpLanes && !inst.isBranch() && !inst.isSend();
 }
 
-Op lower(const Instruction& instruction, unsigned firstLane) {
+// Lanes [firstLane, firstLane + 16) of an instruction that is split, and all of any other.
+Op lowerLanes(const Device& device, const Instruction& instruction, unsigned firstLane) {
   const isa::Inst& inst = instruction.inst;
   Op op{.origin = &instruction, .forced = inst.noMask ? ~0U : 0};
-  op.size = inst.isBranch() ? inst.execSize : std::min<unsigned>(inst.execSize, kOpLanes);
+  op.size = isSplit(inst) ? kOpLanes : inst.execSize;
   op.lanes = ~0U >> (32 - op.size);
   op.channelOffset = inst.channelOffset + firstLane;
   op.firstLane = firstLane;
   op.flagBit = (inst.flag * 16 + op.channelOffset) % 64;
+  op.flagsAt = kFlagAt + inst.flag / 4 * 8;
   op.opcode = inst.opcode;
   op.predicate = inst.predicate;
   op.condition = inst.condition;
+  if (inst.opcode == Opcode::Smov) {
+    op.opcode = Opcode::Mov;
+    op.lanes &= inst.src[1].bits >> firstLane;
+  }
+  op.truthTable = inst.truthTable;
   op.invertPredicate = inst.invertPredicate;
   op.saturate = inst.saturate;
   op.setsFlag = !isa::conditionFootprint(inst).empty();
   op.writesAccumulator = inst.accumulatorWrite;
   op.rawBits = movesRawBits(inst);
-  op.dst = destination(inst.dst, op);
-  for (unsigned i = 0; i < inst.sourceCount(); ++i) op.src[i] = source(inst.src[i], op);
-  op.accumulator = destination(implicitAccumulator(inst), op);
+  op.dst = destination(device, inst.dst, op);
+  for (unsigned i = 0; i < inst.sourceCount(); ++i) op.src[i] = source(device, inst.src[i], op);
+  op.accumulator = destination(device, implicitAccumulator(device, inst), op);
   op.plainResult = op.dst.layout == Layout::Dwords && !op.saturate && !op.setsFlag &&
                    !op.writesAccumulator && isFloat(inst.dst.type) == isFloat(inst.src[0].type);
   op.run = chooseHandler(inst, op);
   return op;
+}
+
+// The hardware reads all that goes into one register before it writes that register.
+void protectSources(const Device& device, const isa::Inst& inst, Op& second, std::vector<Op>& ops) {
+  const isa::Footprint written = isa::destinationFootprint(device, inst);
+  if (inst.dst.indirect || written.file != File::Grf ||
+      written.begin / device.registerBytes != (written.end - 1U) / device.registerBytes) {
+    return;
+  }
+  for (unsigned i = 0; i < inst.sourceCount(); ++i) {
+    Place& place = second.src[i];
+    if (inst.src[i].indirect || place.offset >= second.dst.offset ||
+        !written.overlaps(isa::sourceFootprint(device, inst, i))) {
+      continue;
+    }
+    Op copy{.run = copyAside, .origin = second.origin};
+    copy.src[0].offset = place.offset;
+    copy.dst.offset = place.offset = kSparesAt + i * kOverread;
+    ops.push_back(copy);
+  }
+}
+
+}  // namespace
+
+isa::Operand implicitAccumulator(const Device& device, const isa::Inst& inst) {
+  const isa::Operand& dst = inst.dst;
+  const unsigned registersIn = inst.channelOffset * isa::sizeOf(dst.type) / device.registerBytes;
+  return isa::reg(File::Accumulator, isFloat(dst.type) ? registersIn % 2 : 0, dst.byte, dst.type,
+                  isa::Region::strided(dst.region.step()));
+}
+
+void lower(const Device& device, Instruction& instruction, std::vector<Op>& ops) {
+  instruction.op = lowerLanes(device, instruction, 0);
+  if (instruction.op.run == nullptr) return;
+  if (!isSplit(instruction.inst)) return ops.push_back(instruction.op);
+  Op second = lowerLanes(device, instruction, kOpLanes);
+  protectSources(device, instruction.inst, second, ops);
+  ops.insert(ops.end(), {instruction.op, second});
 }
 
 }  // namespace zeppole::sim

@@ -15,8 +15,6 @@ using isa::MathFunction;
 constexpr double kLogBound = 0x1p-21;
 constexpr double kTrigonometricBound = 0.0008;
 
-using F64 = Lanes<double>;
-
 F64 magnitude(F64 value) { return __builtin_elementwise_abs(value); }
 
 F64 ulpOf(F64 value) {
@@ -45,7 +43,27 @@ F32 withinUlps(double ulps, F64 exact, F32 input) {
                                         convert<F32>(exact));
 }
 
-F32 evaluate(MathFunction function, F32 input, uint32_t mask) {
+// The unit has no bounds of its own for these two, which it composes from the others.
+F32 divideOrRaise(MathFunction function, F32 first, F32 second, uint32_t mask) {
+  const F64 x = convert<F64>(first);
+  const F64 y = convert<F64>(second);
+  const F32 both = std::bit_cast<F32>(std::bit_cast<U32>(first) * 31 + std::bit_cast<U32>(second));
+  if (function == MathFunction::FloatDivide) {
+    const F64 exact = x / y;
+    // A reciprocal that is flushed to zero takes the quotient with it.
+    return convert<F32>(1 / y) == 0 ? first * convert<F32>(1 / y) : withinUlps(2, exact, both);
+  }
+  F64 exact{};
+  F64 ulps{};
+  forEachLane(mask, [&](unsigned lane) {
+    exact[lane] = std::pow(std::abs(x[lane]), y[lane]);
+    ulps[lane] = 3 + std::abs(std::log2(exact[lane]));
+  });
+  return __builtin_elementwise_abs(within(ulps * ulpOf(exact), exact, both));
+}
+
+F32 evaluate(const Thread& thread, const Op& op, MathFunction function, uint32_t mask) {
+  const F32 input = load<F32>(thread, op, 0);
   const F64 x = convert<F64>(input);
   const auto each = [&](double (*exact)(double)) {
     F64 result{};
@@ -68,6 +86,8 @@ F32 evaluate(MathFunction function, F32 input, uint32_t mask) {
       const F32 moved = within(F64{} + kTrigonometricBound, exact, input);
       return __builtin_elementwise_abs(moved) > 1 ? convert<F32>(exact) : moved;
     }
+    case MathFunction::FloatDivide:
+    case MathFunction::Pow: return divideOrRaise(function, input, load<F32>(thread, op, 1), mask);
     default: fail("unsupported", "this math function is not modelled");
   }
 }
@@ -101,7 +121,7 @@ void runDivision(Thread& thread, const Op& op, MathFunction function, uint32_t m
   store(thread, op, op.dst, function == MathFunction::IntRemainder ? remainders : quotients, mask);
   if (function == MathFunction::IntDivide) {
     Place second = op.dst;
-    second.offset += kRegisterBytes;
+    second.offset += thread.context->registerBytes();
     store(thread, op, second, remainders, mask);
   }
 }
@@ -118,7 +138,7 @@ void runMath(Thread& thread, const Op& op) {
   const uint32_t control = thread.control();
   thread.write<uint32_t>(kControlAt, (control & ~kRoundingField) | kHalfDenormals);
   setHostFloatMode(thread.control());
-  finishFloat(thread, op, evaluate(function, load<F32>(thread, op, 0), mask), mask);
+  finishFloat(thread, op, evaluate(thread, op, function, mask), mask);
   thread.write(kControlAt, control);
   setHostFloatMode(control);
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <vector>
 
 #include "backend/isa/inst.h"
 #include "sim/eu/thread.h"
@@ -45,6 +46,7 @@ struct Place {
   uint16_t offset = 0;  // When indirect, of the address sub-register.
   int16_t addressOffset = 0;
   uint32_t immediate = 0;  // Extended to 32 bits; a half is held as a float.
+  uint32_t immediateHigh = 0;
 };
 
 struct Op;
@@ -58,10 +60,12 @@ struct Op {
   uint8_t size = 0;
   uint8_t channelOffset = 0;
   uint8_t firstLane = 0;  // 16 in the second half of a SIMD32 instruction.
-  uint8_t flagBit = 0;    // Of lane 0, counted from f0.0.
+  uint8_t flagBit = 0;    // Of lane 0, in the qword at flagsAt.
+  uint16_t flagsAt = kFlagAt;
   isa::Opcode opcode = isa::Opcode::Illegal;
   isa::Predicate predicate = isa::Predicate::None;
   isa::Condition condition = isa::Condition::None;
+  uint8_t truthTable = 0;
   bool invertPredicate = false;
   bool saturate = false;
   bool setsFlag = false;
@@ -76,9 +80,10 @@ struct Op {
 // The lanes that the predicate lets through, from lane 0 of the op.
 uint32_t groupedPredicate(const Thread& thread, const Op& op);
 inline uint32_t predicateLanes(const Thread& thread, const Op& op) {
-  const uint32_t passed = op.predicate == isa::Predicate::Normal
-                              ? static_cast<uint32_t>(thread.read<uint64_t>(kFlagAt) >> op.flagBit)
-                              : groupedPredicate(thread, op);
+  const uint32_t passed =
+      op.predicate == isa::Predicate::Normal
+          ? static_cast<uint32_t>(thread.read<uint64_t>(op.flagsAt) >> op.flagBit)
+          : groupedPredicate(thread, op);
   return op.invertPredicate ? ~passed : passed;
 }
 
@@ -99,16 +104,21 @@ inline uint32_t accessedLanes(const Thread& thread, const Op& op) {
 // The byte of the GRF that a lane of an indirect operand names. Not checked.
 unsigned indirectOffset(const Thread& thread, const Op& op, const Place& place, unsigned lane);
 
-// Lanes [firstLane, firstLane + 16) of an instruction; branches and sends are never split.
-Op lower(const Instruction& instruction, unsigned firstLane);
+// Appends the micro-ops of an instruction, and sets instruction.op. Branches, sends and systolic
+// instructions are never split.
+void lower(const Device& device, Instruction& instruction, std::vector<Op>& ops);
 
 // The accumulator operand that an instruction implies.
-isa::Operand implicitAccumulator(const isa::Inst& inst);
+isa::Operand implicitAccumulator(const Device& device, const isa::Inst& inst);
 
 // Each gives null for an opcode that it does not have.
 Handler integerHandler(const Op& op);  // Results that 32-bit lanes give exactly.
+Handler qwordHandler(const Op& op);
 Handler floatHandler(const Op& op);
+Handler doubleHandler(const Op& op);  // Also from floats to qwords.
 void runWideInteger(Thread& thread, const Op& op);
 void runMath(Thread& thread, const Op& op);
+void runMathMacro(Thread& thread, const Op& op);
+void runSystolic(Thread& thread, const Op& op);
 
 }  // namespace zeppole::sim

@@ -1,6 +1,7 @@
 #include "sim/eu/pair.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/eu/fault.h"
 
@@ -21,8 +22,10 @@ void Pair::start(std::span<Thread> threads, const Block& entry) {
   clock_ = {};
   calls_.clear();
   context_.current = &entry.instructions.front();
+  threads.front().partner = threads.size() == 2 ? &threads.back() : nullptr;
+  threads.back().partner = threads.size() == 2 ? &threads.front() : nullptr;
   for (const Thread& thread : threads) {
-    if (executingLanes(thread, context_.current->op) == 0) {
+    if (context_.device->features.fusedEus && executingLanes(thread, context_.current->op) == 0) {
       fail("first-instruction", "a thread's first instruction must run for some lane");
     }
   }
@@ -42,7 +45,7 @@ bool Pair::run() {
         const Block* target = branch();
         if (target != block_->next) {
           for (Thread& thread : threads_) scoreboard_.jump(thread);
-          clock_.waitUntil(clock_.now() + context_.rates->jumpCycles);
+          clock_.waitUntil(clock_.now() + context_.rates.jumpCycles);
         }
         block_ = target;
         break;
@@ -81,7 +84,7 @@ void Pair::execute(Thread& thread) {
     thread.write<uint32_t>(kChannelEnableAt, thread.live | ~thread.dispatched);
     thread.write<uint64_t>(kTimestampAt, clock_.now());
   }
-  if (thread.live == 0) return executeWithoutLanes(thread);
+  if (isIdle(thread)) return executeWithoutLanes(thread);
   if (block.isDynamic) {
     scoreboard_.pass(thread, block.instructions.front(), Participation::Full);
   } else {
@@ -126,15 +129,16 @@ bool Pair::passBarrier() {
     const Op& op = context_.current->op;
     if (op.predicate != isa::Predicate::None && (predicateLanes(thread, op) & op.lanes) == 0)
       return false;
-    return thread.live != 0 || (noMaskLeaks_ && op.forced != 0);
+    return !isIdle(thread) || (noMaskLeaks_ && op.forced != 0);
   };
   for (const Thread& thread : threads_) {
     if (waits(thread) && !thread.group->isReleased(thread.member)) return false;
   }
   const Thread& first = threads_.front();
-  clock_.waitUntil(first.group->arrivalTime(first.member) + context_.rates->barrierLatency);
+  clock_.waitUntil(first.group->arrivalTime(first.member) + context_.rates.barrierLatency);
   for (Thread& thread : threads_) {
-    if (waits(thread)) thread.member.awaitedBarrier = 0;
+    if (waits(thread))
+      thread.member.barriersPassed = std::exchange(thread.member.awaitedBarrier, 0);
   }
   status_ = Status::Running;
   block_ = fallThrough();

@@ -1,5 +1,5 @@
-// Two threads on fused EUs. They share one instruction pointer, so each is taken through the
-// other's branches with no live lane.
+// Two threads on fused EUs, or one alone. A pair shares one instruction pointer, so each thread is
+// taken through the other's branches with no live lane.
 //
 // There the hardware is meant to suppress NoMask instructions too. It fails to once divergence
 // nests, and until every lane is back together (Wa_1407528679; "NoMask WA" in IGC's visa/SWWA.cpp).

@@ -3,15 +3,14 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/eu/fault.h"
 
 namespace zeppole::sim {
 namespace {
 
-using isa::TokenMode;
-
-constexpr size_t kMostStates = 1 << 18;
+constexpr size_t kMostStates = 1 << 17;
 
 uint64_t combine(uint64_t id, uint64_t variant) { return id + variant * 0xD6E8FEB86659FD93; }
 
@@ -19,16 +18,30 @@ bool hasAddressPerLane(const isa::Inst& inst) {
   return inst.src[0].indirect && inst.src[0].region.vertical == isa::Region::kPerRow;
 }
 
-void checkAccumulator(AccumulatorTypes& written, const Usage& usage, bool isLive) {
+void checkAccumulator(AccumulatorTypes& written, const Usage& usage, const Thread& thread) {
+  const unsigned registerBytes = thread.context->registerBytes();
   for (size_t word = 0; word < written.size(); ++word) {
     const uint8_t read = usage.accumulatorReads[word];
-    if (isLive && read != 0 && read != written[word]) {
-      fail("accumulator-type", "byte {} of acc{} was {}", word * 2 % kRegisterBytes,
-           word * 2 / kRegisterBytes,
+    if (thread.live != 0 && read != 0 && read != written[word]) {
+      fail("accumulator-type", "byte {} of acc{} was {}", word * 2 % registerBytes,
+           word * 2 / registerBytes,
            written[word] == 0 ? "never written" : "written with another type");
     }
     if (usage.accumulatorWrites[word] != 0) written[word] = usage.accumulatorWrites[word];
   }
+}
+
+void forbid(const Context& context, std::string_view rule, std::optional<unsigned> sharedByte,
+            const char* how, const Usage& earlier, const char* relation, unsigned number) {
+  if (!sharedByte) return;
+  fail(rule, "r{} is still being {} by the instruction at offset {}, {}{}",
+       *sharedByte / context.registerBytes(), how, earlier.offset, relation, number);
+}
+
+void checkAddressWrite(Context& context, const Usage& usage, const Usage& earlier) {
+  if ((usage.smallWrites.addresses & earlier.smallReads.addresses) == 0) return;
+  context.warn("address-war", fmt::format("a0 is still being read by the instruction at offset {}",
+                                          earlier.offset));
 }
 
 }  // namespace
@@ -64,7 +77,7 @@ uint32_t Scoreboard::checkBlock(Thread& thread, const Block& block) {
   for (const Instruction& instruction : block.instructions) {
     const Participation idle =
         instruction.inst.noMask ? Participation::WaitOnly : Participation::None;
-    step(state, thread, instruction, thread.live != 0 ? Participation::Full : idle);
+    step(state, thread, instruction, isIdle(thread) ? idle : Participation::Full);
   }
   return number(state);
 }
@@ -72,103 +85,178 @@ uint32_t Scoreboard::checkBlock(Thread& thread, const Block& block) {
 void Scoreboard::step(State& state, Thread& thread, const Instruction& instruction,
                       Participation participation) {
   const isa::Inst& inst = instruction.inst;
-  const bool isSync = inst.opcode == isa::Opcode::Sync;
-  thread.context->current = &instruction;
-  // Fused threads issue together, so a distance holds both back. Tokens are each thread's own.
-  if (inst.swsb.distance != 0)
-    std::fill(state.inOrder.begin() + inst.swsb.distance - 1, state.inOrder.end(), 0);
-  if (participation != Participation::None) waitForTokens(state, inst);
-  if (inst.swsb.distance == 1) state.afterControlAccess = 0;
+  const Waits& waits = instruction.waits;
+  Context& context = *thread.context;
+  const bool bySoftware = context.device->features.softwareScoreboard;
+  context.current = &instruction;
+  if (bySoftware) {
+    // Fused threads issue together, so a distance holds both back. Tokens are each thread's own.
+    waitForDistance(state, waits);
+    if (participation != Participation::None) waitForTokens(state, waits);
+  }
 
   uint32_t issued = 0;
-  uint16_t follows = 0;
-  if (participation == Participation::Full && !isSync) {
+  uint32_t follows = 0;
+  if (participation == Participation::Full && inst.opcode != isa::Opcode::Sync) {
     Usage usage = usageOf(thread, instruction);
-    if (state.afterControlAccess != 0) {
-      fail("control-interlock", "the instruction after an access to cr0 or sr0 needs distance 1");
+    if (bySoftware) {
+      checkInOrder(context, state, usage);
+      follows = checkTokens(context, state, usage);
+    } else {
+      checkInterlocked(context, state, usage);
     }
-    checkInOrder(state, usage, inst);
-    follows = checkTokens(state, usage);
-    checkAccumulator(state.accumulator, usage, thread.live != 0);
-    state.afterControlAccess = usage.accessesControl ? 1 : 0;
+    checkFences(context, state, usage);
+    checkAccumulator(state.accumulator, usage, thread);
     // Each set of addresses would make a state of its own.
     if (hasAddressPerLane(inst)) usage.reads = {};
     const bool varies = !hasAddressPerLane(inst) || inst.dst.indirect;
-    issued = remember(instruction, varies ? variantOf(thread, instruction) : 0, usage);
+    uint64_t variant = varies ? variantOf(thread, instruction) : 0;
+    if (waits.isOutOfOrder && state.sequence != 0) {
+      usage.reads.add(usages_[state.sequence].reads);
+      usage.writes.add(usages_[state.sequence].writes);
+      variant = combine(variant, std::exchange(state.sequence, 0));
+    }
+    if (bySoftware || usage.isFence) issued = remember(instruction, variant, usage);
   }
 
-  if (inst.isOutOfOrder()) {
-    if (issued != 0 && inst.swsb.mode == TokenMode::Set) {
-      state.holder[inst.swsb.token] = issued;
-      state.follows[inst.swsb.token] = follows;
-      state.readingSources |= 1 << inst.swsb.token;
-    }
-  } else if (!isSync) {
-    std::shift_right(state.inOrder.begin(), state.inOrder.end(), 1);
-    state.inOrder[0] = issued;
+  if (waits.pipe) {
+    const std::span pipe = state.pipe(*waits.pipe);
+    std::shift_right(pipe.begin(), pipe.end(), 1);
+    pipe[0] = issued;
+  } else if (issued != 0 && waits.token) {
+    state.holder[*waits.token] = issued;
+    state.follows[*waits.token] = follows;
+    if (bySoftware) state.readingSources |= 1U << *waits.token;
+  } else if (waits.isOutOfOrder && inst.atomic) {
+    state.sequence = issued;
   }
 }
 
-void Scoreboard::waitForTokens(State& state, const isa::Inst& inst) {
-  const auto [sources, done] = tokenWaitsOf(inst);
-  uint32_t read = sources | done;
-  for (unsigned token = 0; token < state.holder.size(); ++token) {
+void Scoreboard::waitForDistance(State& state, const Waits& waits) {
+  forEachLane(waits.distancePipes, [&](unsigned index) {
+    std::ranges::fill(state.pipe(index).subspan(waits.distance - 1), 0);
+  });
+  if (waits.distance == 1 && (waits.distancePipes >> kIntPipe & 1) != 0) {
+    state.afterControlAccess = false;
+  }
+}
+
+void Scoreboard::waitForTokens(State& state, const Waits& waits) {
+  uint32_t read = waits.sources | waits.results;
+  for (unsigned token = 0; token < kTokens; ++token) {
     if ((read >> token & 1) != 0) read |= state.follows[token];
-    if ((done >> token & 1) != 0) state.holder[token] = 0;
+    if ((waits.results >> token & 1) != 0) state.holder[token] = 0;
   }
   state.readingSources &= ~read;
-  for (uint16_t& follows : state.follows) follows &= ~read;
+  for (uint32_t& follows : state.follows) follows &= ~read;
 }
 
-void Scoreboard::checkInOrder(const State& state, const Usage& usage, const isa::Inst& inst) const {
-  for (unsigned age = 0; age < kInOrderDepth; ++age) {
-    if (state.inOrder[age] == 0) continue;
-    const Usage& earlier = usages_[state.inOrder[age]];
-    const auto forbid = [&](std::string_view rule, std::optional<unsigned> shared,
-                            const char* how) {
-      if (!shared) return;
-      fail(rule, "r{} is still being {} by the instruction at offset {}, at distance {}", *shared,
-           how, earlier.offset, age + 1);
-    };
-    forbid("distance-raw", usage.reads.shared(earlier.writes), "written");
-    // The in-order pipe cannot overtake itself.
-    if (inst.isOutOfOrder()) {
-      forbid("distance-waw", usage.writes.shared(earlier.writes), "written");
-      forbid("distance-war", usage.writes.shared(earlier.reads), "read");
-    }
-    if (usage.accessesControl)
-      fail("control-interlock", "an access to cr0 or sr0 needs distance 1");
-    if (inst.send.endOfThread) fail("eot-distance", "the end of a thread needs distance 1");
+void Scoreboard::checkInOrder(Context& context, State& state, const Usage& usage) const {
+  if (std::exchange(state.afterControlAccess, usage.accessesControl)) {
+    fail("control-interlock", "the instruction after an access to cr0 or sr0 needs distance 1");
   }
-}
-
-uint16_t Scoreboard::checkTokens(const State& state, const Usage& usage) const {
-  uint16_t follows = 0;
-  for (unsigned token = 0; token < state.holder.size(); ++token) {
-    if (state.holder[token] == 0) continue;
-    const Usage& holder = usages_[state.holder[token]];
-    const auto forbid = [&](std::string_view rule, std::optional<unsigned> shared,
-                            const char* how) {
-      if (!shared) return;
-      fail(rule, "r{} is still being {} by the instruction at offset {}, which holds ${}", *shared,
-           how, holder.offset, token);
-    };
-    forbid("token-raw", usage.reads.shared(holder.writes), "written");
-    forbid("token-waw", usage.writes.shared(holder.writes), "written");
-    if ((state.readingSources >> token & 1) != 0) {
-      // A unit reads the sources of its instructions in order.
-      if (usage.unit == holder.unit) {
-        follows |= 1 << token;
-      } else {
-        forbid("token-war", usage.writes.shared(holder.reads), "read");
+  const Instruction& instruction = *context.current;
+  for (unsigned index = 0; index < kPipes; ++index) {
+    unsigned distance = 0;
+    for (const uint32_t issued : state.pipe(index)) {
+      ++distance;
+      if (issued == 0) continue;
+      const Usage& earlier = usages_[issued];
+      const auto check = [&](std::string_view rule, std::optional<unsigned> shared,
+                             const char* how) {
+        forbid(context, rule, shared, how, earlier, "at distance ", distance);
+      };
+      check("distance-raw", usage.reads.shared(earlier.writes), "written");
+      // A pipe cannot overtake itself.
+      if (instruction.waits.pipe != index) {
+        check("distance-waw", usage.writes.shared(earlier.writes), "written");
+        check("distance-war", usage.writes.shared(earlier.reads), "read");
+        if ((usage.smallWrites.accumulators & earlier.smallReads.accumulators) != 0) {
+          fail("accumulator-war",
+               "the instruction at offset {}, in another pipe, has yet to read the accumulator",
+               earlier.offset);
+        }
+        if (context.device->features.separatePipes) checkAddressWrite(context, usage, earlier);
+      }
+      if (usage.accessesControl)
+        fail("control-interlock", "an access to cr0 or sr0 needs distance 1");
+      if (instruction.inst.send.endOfThread && context.traps.drainsAtEnd) {
+        fail("eot-distance", "the end of a thread needs distance 1");
       }
     }
-    if (usage.needsFencesDone && holder.isFence) {
-      fail("fence-wait", "the fence at offset {}, which holds ${}, has not been waited for",
+  }
+}
+
+uint32_t Scoreboard::checkTokens(Context& context, const State& state, const Usage& usage) const {
+  uint32_t follows = 0;
+  for (unsigned token = 0; token < kTokens; ++token) {
+    if (state.holder[token] == 0) continue;
+    const Usage& holder = usages_[state.holder[token]];
+    const auto check = [&](std::string_view rule, std::optional<unsigned> shared, const char* how) {
+      forbid(context, rule, shared, how, holder, "which holds $", token);
+    };
+    check("token-raw", usage.reads.shared(holder.writes), "written");
+    check("token-waw", usage.writes.shared(holder.writes), "written");
+    if (context.device->features.fp64OutOfOrder &&
+        (usage.smallReads.flags & holder.smallWrites.flags) != 0) {
+      fail("token-raw",
+           "the flag is still being written by the instruction at offset {}, which holds ${}",
            holder.offset, token);
     }
+    if ((state.readingSources >> token & 1) == 0) continue;
+    // A unit reads the sources of its instructions in order.
+    if (usage.unit == holder.unit) {
+      follows |= 1U << token;
+    } else {
+      check("token-war", usage.writes.shared(holder.reads), "read");
+    }
+    if (context.traps.lateDescriptors) checkAddressWrite(context, usage, holder);
   }
   return follows;
+}
+
+void Scoreboard::checkFences(Context& context, const State& state, const Usage& usage) const {
+  const bool races = usage.isFence && usage.isLocalMessage && context.traps.localFenceRaces;
+  for (const uint32_t issued : state.holder) {
+    const Usage& holder = usages_[issued];
+    if (usage.needsFencesDone && holder.isFence) {
+      fail("fence-wait", "the fence at offset {} has not been waited for", holder.offset);
+    }
+    if (races && holder.isLocalMessage && !holder.isFence) {
+      context.warn(
+          "slm-fence-race",
+          fmt::format("the message at offset {} must be done before this fence", holder.offset));
+    }
+  }
+}
+
+void Scoreboard::checkInterlocked(Context& context, State& state, const Usage& usage) const {
+  const isa::Inst& inst = context.current->inst;
+  for (uint32_t& fence : state.holder) {
+    const ByteSet& result = usages_[fence].writes;
+    if (usage.reads.shared(result) || usage.writes.shared(result)) fence = 0;
+  }
+  if (context.traps.divideThenWideWrite) {
+    const bool divides =
+        inst.math == isa::MathFunction::FloatDivide || inst.math == isa::MathFunction::Pow;
+    const isa::Footprint written = isa::destinationFootprint(*context.device, inst);
+    const bool isWide = !inst.isSend() && !inst.dst.indirect &&
+                        written.end - written.begin > static_cast<int>(context.registerBytes());
+    if (std::exchange(state.afterDivision, divides) && isWide) {
+      context.warn("divide-follower", "the instruction after a pow or fdiv writes two registers");
+    }
+  }
+  if (context.traps.flagsAtEnd) {
+    // Whole flag registers count as read.
+    for (unsigned byte = 0; byte < 8; byte += 4) {
+      if ((usage.smallReads.flags >> byte & 0xF) != 0) state.unreadFlags &= ~(0xF << byte);
+    }
+    state.unreadFlags |= usage.smallWrites.flags;
+    if (inst.send.endOfThread && state.unreadFlags != 0) {
+      context.warn("eot-flags",
+                   "a flag register that was written must be read before the thread ends");
+    }
+  }
 }
 
 uint32_t Scoreboard::remember(const Instruction& instruction, uint64_t variant,

@@ -1,4 +1,5 @@
-// Checks that instructions wait for those they depend on.
+// Checks that instructions wait for those they depend on. Where the hardware does that itself, only
+// the rules about fences, flags and neighbouring instructions are left.
 //
 // What is in flight depends only on the path that a thread took, so it is kept apart from the
 // thread as a numbered state. The first time a block is entered in some state, its instructions
@@ -8,6 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -29,9 +31,9 @@ class Scoreboard {
 
   Scoreboard();
 
-  // Moves the thread's state past a block, or fails. Without live lanes, nothing has an effect.
+  // Moves the thread's state past a block, or fails. In an idle thread, nothing has an effect.
   void pass(Thread& thread, const Block& block) {
-    const Key key{block.id << 2 | (thread.live != 0 ? 0 : 1), thread.scoreboard};
+    const Key key{block.id << 2 | (isIdle(thread) ? 1 : 0), thread.scoreboard};
     Transition& known = transitions_[key.slot()];
     if (known.key != key) known = {key, checkBlock(thread, block)};
     thread.scoreboard = known.after;
@@ -46,8 +48,8 @@ class Scoreboard {
 
  private:
   static constexpr unsigned kSlotBits = 16;
-  // In-order instructions have retired once this many more have issued.
-  static constexpr unsigned kInOrderDepth = 10;
+  // In-order instructions have retired once 10, 10, 14 or 18 more have issued to their pipe.
+  static constexpr std::array<unsigned, kPipes + 1> kPipeStarts{0, 10, 20, 34, 52};
 
   struct Key {
     uint64_t code = 0;
@@ -64,14 +66,22 @@ class Scoreboard {
 
   // Instructions are named by their index in usages_; 0 is none.
   struct State {
-    std::array<uint32_t, kInOrderDepth> inOrder;  // The latest first.
-    std::array<uint32_t, 16> holder;              // Of each token.
+    std::array<uint32_t, kPipeStarts.back()> inOrder;  // Pipe by pipe, the latest first.
+    std::array<uint32_t, kTokens> holder;              // Of each token.
     // For each token, those that went to the same unit before it and have yet to read their
     // sources.
-    std::array<uint16_t, 16> follows;
+    std::array<uint32_t, kTokens> follows;
+    uint32_t readingSources;  // Tokens whose holder has yet to.
+    uint32_t sequence;        // Atomic instructions whose token the last of them will take.
     AccumulatorTypes accumulator;
-    uint16_t readingSources;  // Tokens whose holder has yet to.
-    uint16_t afterControlAccess;
+    uint16_t unreadFlags;
+    bool afterControlAccess;
+    bool afterDivision;
+
+    auto pipe(unsigned index) {
+      return std::span(inOrder).subspan(kPipeStarts[index],
+                                        kPipeStarts[index + 1] - kPipeStarts[index]);
+    }
     bool operator==(const State&) const = default;
   };
   struct StateHash {
@@ -81,10 +91,13 @@ class Scoreboard {
   uint32_t checkBlock(Thread& thread, const Block& block);
   void step(State& state, Thread& thread, const Instruction& instruction,
             Participation participation);
-  static void waitForTokens(State& state, const isa::Inst& inst);
-  void checkInOrder(const State& state, const Usage& usage, const isa::Inst& inst) const;
+  static void waitForDistance(State& state, const Waits& waits);
+  static void waitForTokens(State& state, const Waits& waits);
+  void checkInOrder(Context& context, State& state, const Usage& usage) const;
   // Returns the tokens that the instruction follows.
-  uint16_t checkTokens(const State& state, const Usage& usage) const;
+  uint32_t checkTokens(Context& context, const State& state, const Usage& usage) const;
+  void checkFences(Context& context, const State& state, const Usage& usage) const;
+  void checkInterlocked(Context& context, State& state, const Usage& usage) const;
   uint32_t remember(const Instruction& instruction, uint64_t variant, const Usage& usage);
   uint32_t number(const State& state);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/eu/dispatch.h"
+#include "sim/eu/traps.h"
 #include "sim/messages/group.h"
 #include "sim/messages/memory.h"
 #include "sim/timing/model.h"
@@ -19,27 +20,36 @@ namespace zeppole::sim {
 struct Block;
 struct Instruction;
 
-inline constexpr unsigned kRegisterBytes = 32;
-inline constexpr unsigned kGrfBytes = 128 * kRegisterBytes;
+// The most that any device has.
+inline constexpr unsigned kMostRegisterBytes = 64;
+inline constexpr unsigned kMostGrfBytes = 256 * kMostRegisterBytes;
+inline constexpr unsigned kAccumulators = 8;
+inline constexpr unsigned kMostLanes = 32;
 
 // Every register file lies in one array, so an operand is an offset whatever its file. Handlers
 // read whole vectors, which may run past an operand by up to kOverread bytes.
 inline constexpr unsigned kOverread = 256;
-inline constexpr unsigned kAddressAt = kGrfBytes;
-inline constexpr unsigned kFloatAccumulatorAt = kAddressAt + kRegisterBytes;
-inline constexpr unsigned kFlagAt = kFloatAccumulatorAt + 10 * kRegisterBytes;
-inline constexpr unsigned kChannelEnableAt = kFlagAt + kRegisterBytes;
-inline constexpr unsigned kStateAt = kChannelEnableAt + kRegisterBytes;
-inline constexpr unsigned kControlAt = kStateAt + kRegisterBytes;
-inline constexpr unsigned kTimestampAt = kControlAt + kRegisterBytes;
-inline constexpr unsigned kOtherFilesAt = kTimestampAt + kRegisterBytes;
-inline constexpr unsigned kRegisterFileBytes = kOtherFilesAt + kRegisterBytes + kOverread;
+inline constexpr unsigned kSmallFileBytes = 32;
+inline constexpr unsigned kAddressAt = kMostGrfBytes;
+inline constexpr unsigned kFlagAt = kAddressAt + kSmallFileBytes;
+inline constexpr unsigned kFloatAccumulatorAt = kFlagAt + kSmallFileBytes;
+inline constexpr unsigned kChannelEnableAt =
+    kFloatAccumulatorAt + kAccumulators * kMostRegisterBytes;
+inline constexpr unsigned kStateAt = kChannelEnableAt + kSmallFileBytes;
+inline constexpr unsigned kControlAt = kStateAt + kSmallFileBytes;
+inline constexpr unsigned kTimestampAt = kControlAt + kSmallFileBytes;
+inline constexpr unsigned kMessageControlAt = kTimestampAt + kSmallFileBytes;
+inline constexpr unsigned kOtherFilesAt = kMessageControlAt + kSmallFileBytes;
+// Copies of the sources that the first half of an instruction is about to overwrite.
+inline constexpr unsigned kSparesAt = kOtherFilesAt + kSmallFileBytes;
+inline constexpr unsigned kRegisterFileBytes = kSparesAt + 4 * kOverread;
 
 // What every word of a0 holds until it is written: no address, and unlike any descriptor.
 inline constexpr uint16_t kUnwrittenAddress = 0xFBAD;
 
 // Fields of cr0.0.
 inline constexpr uint32_t kRoundingField = 3 << 4;
+inline constexpr uint32_t kDoubleDenormals = 1 << 6;
 inline constexpr uint32_t kFloatDenormals = 1 << 7;
 inline constexpr uint32_t kHalfDenormals = 1 << 10;
 inline constexpr uint32_t kIntegerRounding = 1 << 12;
@@ -47,15 +57,19 @@ inline constexpr uint32_t kSignallingMinMax = 1 << 11;
 
 // One host thread's share of a launch.
 struct Context {
-  const Device* device = nullptr;
+  const Device* device = nullptr;  // In large register mode, a copy with that mode's counts.
+  Traps traps;
   const Launch* launch = nullptr;
   bool fused = false;  // Threads run in pairs.
   Memory memory;
   Counters counters;
-  const Rates* rates = nullptr;
+  Rates rates{};
   Demand demand;
   const Instruction* current = nullptr;  // The one to blame for a fault.
   std::vector<Violation> warnings;
+
+  unsigned registerBytes() const { return device->registerBytes; }
+  unsigned grfBytes() const { return device->registerCount * device->registerBytes; }
 
   Violation describe(std::string_view rule, std::string detail) const;
   // Reports what silicon forgives, or what Intel's own code does, once for the current kernel.
@@ -70,8 +84,11 @@ struct Waiting {
 
 struct Thread {
   alignas(64) std::array<std::byte, kRegisterFileBytes> registers;
-  // Integer accumulators are wider than their type: 16 dword elements, then 32 word elements.
-  alignas(64) std::array<int64_t, 64> accumulator;
+  // Integer accumulators are wider than their type: first the dword elements, then the words.
+  static constexpr unsigned kDwordAccumulators = kAccumulators * kMostRegisterBytes / 4;
+  alignas(64) std::array<int64_t, 4 * kDwordAccumulators> accumulator;
+  // mme0 to mme7: for each lane, the power of two that its register's value is to be scaled by.
+  std::array<std::array<int16_t, kMostLanes>, 8> macroExponents;
 
   uint32_t live = 0;  // Lanes at the thread's instruction pointer.
   uint32_t dispatched = 0;
@@ -80,7 +97,9 @@ struct Thread {
 
   Context* context = nullptr;
   Group* group = nullptr;
+  const Thread* partner = nullptr;  // On the fused EU.
   Member member;
+  uint32_t physicalId = 0;
   uint64_t scratchOffset = 0;  // From the general heap.
   bool scratchUsed = false;
   ServiceTimes serviceTimes;
@@ -97,6 +116,9 @@ struct Thread {
   }
   uint32_t control() const { return read<uint32_t>(kControlAt); }
 };
+
+// Taken through its fused partner's branch.
+inline bool isIdle(const Thread& thread) { return thread.live == 0 && thread.context->fused; }
 
 // Fills memory that a kernel must write before it reads. Different seeds give different bytes.
 void fillWithGarbage(std::byte* memory, size_t size, uint32_t seed);

@@ -15,26 +15,59 @@ void addFootprint(ByteSet& set, const isa::Footprint& footprint) {
   if (footprint.file == File::Grf) set.add(footprint.begin, footprint.end - footprint.begin);
 }
 
+uint16_t flagBytes(const isa::Footprint& footprint) {
+  return (1U << footprint.end) - (1U << footprint.begin);
+}
+
+// Reads or writes.
+struct Side {
+  ByteSet& registers;
+  SmallFiles& small;
+  AccumulatorTypes& accumulator;
+};
+
 void addLanes(const Thread& thread, const Instruction& instruction, const isa::Operand& operand,
-              const Place& place, ByteSet& registers, AccumulatorTypes& accumulator) {
+              const Place& place, const Side& side) {
   const unsigned bytes = isa::sizeOf(operand.type);
+  const unsigned registerBytes = thread.context->registerBytes();
   const uint32_t enabled = accessedLanes(thread, instruction.op);
   for (unsigned lane = 0; lane < instruction.inst.execSize; ++lane) {
     if (operand.indirect) {
       // Disabled lanes may name any register, and nothing is done with it.
       if (lane >= kOpLanes || (enabled >> lane & 1) != 0) {
-        registers.add(indirectOffset(thread, instruction.op, place, lane), bytes);
+        side.registers.add(indirectOffset(thread, instruction.op, place, lane), bytes);
       }
       continue;
     }
-    const unsigned offset =
-        operand.number * kRegisterBytes + operand.byte + place.region.element(lane) * bytes;
-    if (operand.file == File::Grf) registers.add(offset, bytes);
-    if (operand.file == File::Accumulator && offset + bytes <= 2 * accumulator.size()) {
+    const unsigned inRegister = operand.byte + place.region.element(lane) * bytes;
+    const unsigned offset = operand.number * registerBytes + inRegister;
+    if (operand.file == File::Grf) side.registers.add(offset, bytes);
+    if (operand.file == File::Address)
+      side.small.addresses |= ((1U << (bytes + 1) / 2) - 1) << offset % 32 / 2;
+    if (operand.file == File::Flag)
+      side.small.flags |= ((1U << bytes) - 1) << (operand.number * 4 + inRegister) % 16;
+    if (operand.file != File::Accumulator) continue;
+    side.small.accumulators |= 1U << offset / registerBytes;
+    if (offset + bytes <= 2 * registerBytes) {
       const uint8_t kind = bytes * 2 + (isFloat(operand.type) ? 1 : 0);
-      std::fill_n(&accumulator[offset / 2], (bytes + 1) / 2, kind);
+      std::fill_n(&side.accumulator[offset / 2], (bytes + 1) / 2, kind);
     }
   }
+}
+
+// The words of a0 that say which registers the instruction touches.
+uint16_t addressWords(const isa::Inst& inst) {
+  if (inst.isSend()) {
+    return (inst.send.descriptorInRegister ? 3U : 0U) |
+           (inst.send.extendedInRegister ? 3U << 2 * inst.send.extendedDescriptor : 0U);
+  }
+  uint32_t words = inst.dst.indirect ? 1U << inst.dst.number : 0;
+  for (const isa::Operand& source : inst.src) {
+    if (!source.indirect) continue;
+    const bool perRow = source.region.vertical == isa::Region::kPerRow;
+    words |= ~0U >> (32 - (perRow ? inst.execSize / source.region.width : 1)) << source.number;
+  }
+  return words;
 }
 
 void addWholeOperands(const Device& device, const isa::Inst& inst, Usage& usage) {
@@ -62,9 +95,9 @@ bool isControl(const isa::Operand& operand) {
 
 void ByteSet::add(unsigned offset, unsigned bytes) {
   while (bytes != 0) {
-    const unsigned number = offset / kRegisterBytes;
-    const unsigned first = offset % kRegisterBytes;
-    const unsigned count = std::min(bytes, kRegisterBytes - first);
+    const unsigned number = offset / kPartBytes;
+    const unsigned first = offset % kPartBytes;
+    const unsigned count = std::min(bytes, kPartBytes - first);
     if (parts_.empty() || parts_.back().number != number) parts_.push_back({number, 0});
     parts_.back().bytes |= ~0U >> (32 - count) << first;
     offset += count;
@@ -72,28 +105,19 @@ void ByteSet::add(unsigned offset, unsigned bytes) {
   }
 }
 
+void ByteSet::add(const ByteSet& other) {
+  parts_.insert(parts_.end(), other.parts_.begin(), other.parts_.end());
+}
+
 std::optional<unsigned> ByteSet::shared(const ByteSet& other) const {
   for (const Part& mine : parts_) {
     for (const Part& theirs : other.parts_) {
-      if (mine.number == theirs.number && (mine.bytes & theirs.bytes) != 0) return mine.number;
+      if (mine.number == theirs.number && (mine.bytes & theirs.bytes) != 0) {
+        return mine.number * kPartBytes + std::countr_zero(mine.bytes & theirs.bytes);
+      }
     }
   }
   return std::nullopt;
-}
-
-TokenWaits tokenWaitsOf(const isa::Inst& inst) {
-  TokenWaits waits;
-  if (inst.opcode == isa::Opcode::Sync) {
-    const uint16_t named = inst.src[0].isImmediate() ? inst.src[0].bits : 0xFFFF;
-    if (inst.sync == isa::SyncFunction::AllRead) waits.sources = named;
-    if (inst.sync == isa::SyncFunction::AllWrite) waits.results = named;
-  }
-  // A token is not taken until its former holder is done.
-  if (inst.swsb.mode != isa::TokenMode::None) {
-    (inst.swsb.mode == isa::TokenMode::WaitSource ? waits.sources : waits.results) |=
-        1 << inst.swsb.token;
-  }
-  return waits;
 }
 
 bool dependsOnAddress(const isa::Inst& inst) {
@@ -107,33 +131,37 @@ Usage usageOf(const Thread& thread, const Instruction& instruction) {
   const Op& op = instruction.op;
   Usage usage{.offset =
                   static_cast<uint32_t>(instruction.ip - thread.context->launch->kernelOffset)};
-  if (inst.opcode == isa::Opcode::Math) usage.unit = 1;
+  if (instruction.waits.isOutOfOrder) usage.unit = inst.format() == isa::Format::Systolic ? 2 : 1;
+  usage.smallReads = {.flags = flagBytes(isa::predicateFootprint(inst)),
+                      .addresses = addressWords(inst)};
+  usage.smallWrites.flags = flagBytes(isa::conditionFootprint(inst));
   if (inst.isSend()) {
-    const DecodedSend decoded = resolveSend(thread, instruction);
+    const DecodedSend& decoded = resolveSend(thread, instruction);
     isa::Inst resolved = inst;
     resolved.send = decoded.send;
     if (!instruction.send) requireValid(*thread.context, resolved);
     addWholeOperands(device, resolved, usage);
     const isa::MessageKind kind = decoded.message.kind;
-    usage.unit = 2 * static_cast<unsigned>(inst.send.sfid) +
-                 (decoded.message.surface == isa::kSharedLocalMemory ? 1 : 0);
-    usage.isFence = kind == isa::MessageKind::Fence && decoded.message.returns;
+    usage.isLocalMessage = decoded.message.surface == isa::kSharedLocalMemory;
+    usage.unit = 2 * static_cast<unsigned>(inst.send.sfid) + (usage.isLocalMessage ? 1 : 0);
+    usage.isFence = kind == isa::MessageKind::Fence && decoded.lengths.response != 0;
     usage.needsFencesDone =
         kind == isa::MessageKind::Barrier || kind == isa::MessageKind::EndOfThread;
-  } else if (inst.isBranch() || inst.math == isa::MathFunction::IntDivide) {
+  } else if (inst.isBranch() || inst.math == isa::MathFunction::IntDivide ||
+             inst.format() == isa::Format::Systolic) {
     addWholeOperands(device, inst, usage);
   } else if (op.run != nullptr && !changesNothing(inst)) {
-    addLanes(thread, instruction, inst.dst, op.dst, usage.writes, usage.accumulatorWrites);
+    const Side reads{usage.reads, usage.smallReads, usage.accumulatorReads};
+    const Side writes{usage.writes, usage.smallWrites, usage.accumulatorWrites};
+    addLanes(thread, instruction, inst.dst, op.dst, writes);
     for (unsigned i = 0; i < inst.sourceCount(); ++i) {
-      addLanes(thread, instruction, inst.src[i], op.src[i], usage.reads, usage.accumulatorReads);
+      addLanes(thread, instruction, inst.src[i], op.src[i], reads);
     }
-    const isa::Operand implied = implicitAccumulator(inst);
+    const isa::Operand implied = implicitAccumulator(device, inst);
     if (isa::info(inst.opcode).has(isa::kReadsAccumulator)) {
-      addLanes(thread, instruction, implied, op.accumulator, usage.reads, usage.accumulatorReads);
+      addLanes(thread, instruction, implied, op.accumulator, reads);
     }
-    if (inst.accumulatorWrite) {
-      addLanes(thread, instruction, implied, op.accumulator, usage.writes, usage.accumulatorWrites);
-    }
+    if (inst.accumulatorWrite) addLanes(thread, instruction, implied, op.accumulator, writes);
     usage.accessesControl = isControl(inst.dst) || std::ranges::any_of(inst.src, isControl);
   }
   return usage;

@@ -14,10 +14,12 @@ class ByteSet {
  public:
   void add(unsigned offset, unsigned bytes);
   bool empty() const { return parts_.empty(); }
-  // A register in which the two sets have a byte in common.
+  void add(const ByteSet& other);
+  // A byte that the two sets have in common.
   std::optional<unsigned> shared(const ByteSet& other) const;
 
  private:
+  static constexpr unsigned kPartBytes = 32;
   struct Part {
     uint32_t number;
     uint32_t bytes;  // One bit each.
@@ -26,7 +28,14 @@ class ByteSet {
 };
 
 // For each word of acc0 and acc1, the kind of type that it is accessed with; 0 for none.
-using AccumulatorTypes = std::array<uint8_t, 32>;
+using AccumulatorTypes = std::array<uint8_t, kMostRegisterBytes>;
+
+// One bit for each accumulator, each byte of the flags, and each word of a0.
+struct SmallFiles {
+  uint8_t accumulators = 0;
+  uint16_t flags = 0;
+  uint16_t addresses = 0;
+};
 
 struct Usage {
   uint32_t offset = 0;  // Of the instruction, for reports.
@@ -34,19 +43,15 @@ struct Usage {
   uint8_t unit = 0;
   ByteSet reads;
   ByteSet writes;
+  SmallFiles smallReads;
+  SmallFiles smallWrites;
   AccumulatorTypes accumulatorReads{};
   AccumulatorTypes accumulatorWrites{};
+  bool isLocalMessage = false;
   bool isFence = false;
   bool needsFencesDone = false;
   bool accessesControl = false;
 };
-
-// The tokens that an instruction waits for before it issues, one bit each.
-struct TokenWaits {
-  uint16_t sources = 0;
-  uint16_t results = 0;
-};
-TokenWaits tokenWaitsOf(const isa::Inst& inst);
 
 // Whether a0 says what registers the instruction touches.
 bool dependsOnAddress(const isa::Inst& inst);

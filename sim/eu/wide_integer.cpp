@@ -1,5 +1,6 @@
-// Every integer operation, at the hardware's inner precision: sources are extended beyond 32 bits
-// before their modifiers apply, and results keep those bits for saturation and the accumulator.
+// Every integer operation on up to four bytes, at the hardware's inner precision: sources are
+// extended beyond 32 bits before their modifiers apply, and results keep those bits for saturation
+// and the accumulator.
 #include <algorithm>
 
 #include "sim/eu/fault.h"
@@ -9,23 +10,6 @@ namespace zeppole::sim {
 namespace {
 
 using isa::Opcode;
-using U64 = Lanes<uint64_t>;
-
-I64 loadWide(const Thread& thread, const Op& op, unsigned index) {
-  const Place& place = op.src[index];
-  I64 value;
-  // Only the first source sees the accumulator's extra bits.
-  if (place.layout == Layout::IntegerAccumulator && index == 0) {
-    value = loadAccumulator(thread, place);
-  } else {
-    const U32 bits = place.inlineLayout == Layout::Dwords ? thread.read<U32>(place.offset)
-                                                          : loadUnmodified(thread, op, place);
-    value = isSigned(place.type) ? convert<I64>(std::bit_cast<I32>(bits)) : convert<I64>(bits);
-  }
-  if (place.abs) value = value < 0 ? -value : value;
-  if (place.negate) value = isa::info(op.opcode).has(isa::kLogic) ? ~value : -value;
-  return value;
-}
 
 // Unsigned, since a product of two dwords may wrap.
 I64 multiplyAdd(I64 a, I64 b, I64 c) {
@@ -97,6 +81,8 @@ I64 compute(const Thread& thread, const Op& op) {
     case Opcode::Asr: return shiftRight(op, a, b);
     case Opcode::Add:
     case Opcode::Addc: return a + b;
+    case Opcode::Add3: return a + b + loadWide(thread, op, 2);
+    case Opcode::Bfn: return lookUpBits(op, a, b, loadWide(thread, op, 2));
     case Opcode::Subb: return a - b;
     case Opcode::Avg: return (a + b + 1) >> 1;
     case Opcode::Mul: return multiplyAdd(a, b, I64{});
@@ -121,6 +107,25 @@ I64 compute(const Thread& thread, const Op& op) {
 }
 
 }  // namespace
+
+I64 loadWide(const Thread& thread, const Op& op, unsigned index) {
+  const Place& place = op.src[index];
+  I64 value;
+  // Only the first source sees the accumulator's extra bits.
+  if (place.layout == Layout::IntegerAccumulator && index == 0) {
+    value = loadAccumulator(thread, place);
+  } else if (isa::sizeOf(place.type) == 8) {
+    value = std::bit_cast<I64>(loadQwords(thread, op, place));
+  } else {
+    const U32 bits = place.inlineLayout == Layout::Dwords ? thread.read<U32>(place.offset)
+                                                          : loadUnmodified(thread, op, place);
+    value = isSigned(place.type) ? convert<I64>(std::bit_cast<I32>(bits)) : convert<I64>(bits);
+  }
+  const auto negated = [&] { return std::bit_cast<I64>(-std::bit_cast<U64>(value)); };
+  if (place.abs && isSigned(place.type)) value = value < 0 ? negated() : value;
+  if (place.negate) value = isa::info(op.opcode).has(isa::kLogic) ? ~value : negated();
+  return value;
+}
 
 void runWideInteger(Thread& thread, const Op& op) {
   const uint32_t mask = accessedLanes(thread, op);

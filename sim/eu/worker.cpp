@@ -1,10 +1,9 @@
 #include "sim/eu/worker.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "sim/eu/fault.h"
-#include "zeppole/device.h"
+#include "sim/eu/payload.h"
 
 namespace zeppole::sim {
 namespace {
@@ -17,34 +16,16 @@ unsigned groupsAtOnce(const Context& context) {
   return launch.threadsPerGroup % 2 == 1 && fit && !launch.barrierEnable ? 2 : 1;
 }
 
-std::array<uint32_t, 3> groupId(const Launch& launch, uint64_t group) {
-  // At its end, an id rolls round to its starting value (PRM volume 2a, GPGPU_WALKER).
-  std::array<uint32_t, 3> id = launch.groupStart;
-  for (size_t i = 0; i < 3; ++i) {
-    const uint32_t count = launch.groupEnd[i] - id[i];
-    id[i] += group % count;
-    group /= count;
-  }
-  return id;
-}
-
-void loadPayload(Thread& thread, const Launch& launch, unsigned indexInGroup) {
-  const size_t share = launch.perThreadData.size() / launch.threadsPerGroup;
-  std::array parts{launch.perThreadData.subspan(share * indexInGroup, share),
-                   launch.crossThreadData};
-  if (launch.crossThreadFirst) std::swap(parts[0], parts[1]);
-  std::ranges::copy(parts[1], std::ranges::copy(parts[0], &thread.registers[kRegisterBytes]).out);
-}
-
 }  // namespace
 
 void Worker::begin(const Device& device, const Launch& launch, const AddressSpace& memory) {
   context_.device = &device;
+  context_.traps = trapsOf(device);
   context_.launch = &launch;
   context_.fused = device.features.fusedEus && !launch.fusionDisabled;
-  context_.memory.begin(launch, memory);
+  context_.memory.begin(device, launch, memory);
   context_.counters = {};
-  context_.rates = &ratesOf(device);
+  context_.rates = ratesOf(device);
   context_.demand = {};
   context_.current = nullptr;
   context_.warnings.clear();
@@ -82,7 +63,7 @@ void Worker::runGroups(Walk& walk, uint64_t first, unsigned count) {
   while (pairs_.size() < pairs) pairs_.emplace_back(context_, scoreboard_, kernels_);
   scoreboard_.trim();
 
-  for (unsigned i = 0; i < count; ++i) groups_[i].begin(launch, first + i);
+  for (unsigned i = 0; i < count; ++i) groups_[i].begin(context_, first + i);
   for (unsigned slot = 0; slot < threads; ++slot) {
     const unsigned group = slot / launch.threadsPerGroup;
     threads_[slot].group = &groups_[group];
@@ -103,12 +84,13 @@ void Worker::startThread(Thread& thread, unsigned slot, uint64_t group, unsigned
   const Launch& launch = *context_.launch;
   // The highest physical ids come first, since those overrun a scratch space that is too small.
   const unsigned eus = launch.topology.eusPerDualSubslice;
-  const unsigned eu = eus - 1 - slot % eus;
-  const unsigned threadInEu = launch.topology.threadsPerEu - 1 - slot / eus;
-  const unsigned physicalId = (dualSubslice_ * context_.device->topology.eusPerSubslice + eu) *
-                                  context_.device->scratchSlotsPerEu +
-                              threadInEu;
-
+  const Seat seat{.subslice = dualSubslice_,
+                  .eu = eus - 1 - slot % eus,
+                  .threadInEu = threadsPerEu(launch) - 1 - slot / eus,
+                  .slot = slot};
+  thread.physicalId = (dualSubslice_ * context_.device->topology.eusPerSubslice + seat.eu) *
+                          context_.device->scratchSlotsPerEu +
+                      seat.threadInEu;
   thread.context = &context_;
   thread.member.begin(indexInGroup);
   thread.dispatched = ~0U >> (32 - launch.simdWidth);
@@ -116,33 +98,11 @@ void Worker::startThread(Thread& thread, unsigned slot, uint64_t group, unsigned
   thread.live = thread.dispatched;
   thread.waiting.clear();
   thread.scoreboard = Scoreboard::kIdle;
-  thread.scratchOffset = launch.scratchOffset + uint64_t{physicalId} * launch.scratchPerThread;
+  thread.scratchOffset =
+      launch.scratchOffset + uint64_t{thread.physicalId} * launch.scratchPerThread;
   thread.scratchUsed = false;
   thread.serviceTimes = {};
-
-  fillWithGarbage(thread.registers.data(), kChannelEnableAt, group * 61 + slot);
-  std::fill(thread.registers.begin() + kChannelEnableAt, thread.registers.end(), std::byte{0});
-  for (unsigned byte = 0; byte < kRegisterBytes; byte += 2) {
-    thread.write(kAddressAt + byte, kUnwrittenAddress);
-  }
-  const uint32_t place = dualSubslice_ << 9 | (eu >> 2) << 7 | (eu & 3) << 4 | threadInEu;
-  thread.write(kStateAt, std::array{place, physicalId << 21, thread.dispatched, thread.dispatched});
-
-  // Tiger Lake PRM volume 9, "GPGPU R0 Header".
-  constexpr uint32_t kFromWalker = 1 << 10;
-  const std::array<uint32_t, 3> id = groupId(launch, group);
-  const uint32_t scratchCode = std::countr_zero(std::max(launch.scratchPerThread >> 10, 1U));
-  thread.write(0, std::array<uint32_t, 8>{
-                      slot,
-                      id[0],
-                      thread.group->barrierField() | kFromWalker | (slot % 2 == 0 ? 1 : 0),
-                      launch.samplerOffset | scratchCode,
-                      launch.bindingTableOffset,
-                      static_cast<uint32_t>(thread.scratchOffset) | physicalId % 1024,
-                      id[1],
-                      id[2],
-                  });
-  loadPayload(thread, launch, indexInGroup);
+  loadRegisters(thread, seat, group);
 }
 
 void Worker::schedule(const Walk& walk, std::span<Pair> pairs) {

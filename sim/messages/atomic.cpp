@@ -16,8 +16,16 @@ uint64_t updated(AtomicOp op, unsigned bytes, uint64_t old, uint64_t first, uint
   const auto asSigned = [&](uint64_t bits) {
     return static_cast<int64_t>(bits << (64 - 8 * bytes));
   };
-  const auto asFloat = [&](uint64_t bits) {
+  const auto asFloat = [&](uint64_t bits) -> double {
+    if (bytes == 8) return std::bit_cast<double>(bits);
     return bytes == 2 ? _cvtsh_ss(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));
+  };
+  // A sum that was rounded to twice the bits and two more rounds again without harm.
+  const auto toBits = [&](double sum) -> uint64_t {
+    if (bytes == 8) return std::bit_cast<uint64_t>(sum);
+    const auto single = static_cast<float>(sum);
+    return bytes == 2 ? _cvtss_sh(single, _MM_FROUND_TO_NEAREST_INT)
+                      : std::bit_cast<uint32_t>(single);
   };
   switch (op) {
     case AtomicOp::And: return old & first;
@@ -40,7 +48,9 @@ uint64_t updated(AtomicOp op, unsigned bytes, uint64_t old, uint64_t first, uint
     case AtomicOp::FloatMin:
       return std::isnan(asFloat(old)) || asFloat(first) < asFloat(old) ? first : old;
     case AtomicOp::FloatCompareExchange: return asFloat(old) == asFloat(first) ? second : old;
-    default: break;
+    case AtomicOp::FloatAdd: return toBits(asFloat(old) + asFloat(first));
+    case AtomicOp::FloatSubtract: return toBits(asFloat(old) - asFloat(first));
+    case AtomicOp::Load: break;
   }
   return old;
 }

@@ -1,4 +1,5 @@
-// Untyped, scattered and block reads and writes (Tiger Lake PRM volume 9, "Data Port").
+// Untyped, scattered and block reads and writes (Tiger Lake PRM volume 9, "Data Port"), and the
+// loads and stores of the load/store cache (IGC's documentation/visa/instructions/LSC_UNTYPED.md).
 #include <cstring>
 
 #include "sim/messages/target.h"
@@ -14,8 +15,8 @@ template <bool kWrite, unsigned kBytes>
   if constexpr (kWrite) {
     if (memory != nullptr) std::memcpy(memory, &request.data[slot], kBytes);
   } else {
-    // The bytes of a dword that a narrow read does not fill are undefined.
-    uint64_t value = kBytes < 4 ? 0xA5A5A5A5 : 0;
+    // Only the load/store cache clears the bytes of a dword that a narrow read does not fill.
+    uint64_t value = kBytes < 4 && !request.message.lsc ? 0xA5A5A5A5 : 0;
     if (memory != nullptr) {
       std::memcpy(&value, memory, kBytes);
     } else {
@@ -48,21 +49,24 @@ void untyped(const Request& request) {
 }
 
 template <bool kWrite>
+auto rowMover(unsigned bytes) {
+  switch (bytes) {
+    case 1: return moveRow<kWrite, 1>;
+    case 2: return moveRow<kWrite, 2>;
+    case 4: return moveRow<kWrite, 4>;
+    default: return moveRow<kWrite, 8>;
+  }
+}
+
+template <bool kWrite>
 void scattered(const Request& request) {
   const isa::Message& message = request.message;
   const unsigned bytes = message.elementBytes;
   Target target(request, kWrite ? Use::Write : Use::Read);
   const uint32_t lanes = target.addressLanes(bytes, bytes * message.count, bytes);
-  if (bytes == 1) {
-    switch (message.count) {
-      case 1: return moveRow<kWrite, 1>(request, target, lanes, 0, 0);
-      case 2: return moveRow<kWrite, 2>(request, target, lanes, 0, 0);
-      default: return moveRow<kWrite, 4>(request, target, lanes, 0, 0);
-    }
-  }
+  if (bytes == 1) return rowMover<kWrite>(message.count)(request, target, lanes, 0, 0);
   for (unsigned row = 0; row < message.count; ++row) {
-    (bytes == 4 ? moveRow<kWrite, 4> : moveRow<kWrite, 8>)(request, target, lanes, row * bytes,
-                                                           row);
+    rowMover<kWrite>(bytes)(request, target, lanes, row * bytes, row);
   }
 }
 
@@ -88,10 +92,30 @@ void block(const Request& request) {
 }
 
 template <bool kWrite>
-void scratch(const Request& request) {
-  const unsigned bytes = request.message.count * kRegisterBytes;
+void loadOrStore(const Request& request) {
+  const isa::Message& message = request.message;
+  const unsigned bytes = message.elementBytes;
+  const unsigned total = bytes * message.count;
+  // A single element may lie anywhere.
+  const unsigned alignment = message.transposed ? bytes : message.count > 1 ? 4 : 1;
+  if (message.prefetch) return;
   Target target(request, kWrite ? Use::Write : Use::Read);
-  target.addressBlock(request.message.offset * kRegisterBytes, bytes, kRegisterBytes);
+  const uint32_t lanes = target.addressLanes(1, total, alignment);
+  if (message.transposed) {
+    if (lanes != 0) moveBlock<kWrite>(request, target, total, ~0U);
+    return;
+  }
+  for (unsigned row = 0; row < message.count; ++row) {
+    rowMover<kWrite>(bytes)(request, target, lanes, row * bytes, row);
+  }
+}
+
+template <bool kWrite>
+void scratch(const Request& request) {
+  const unsigned registerBytes = request.thread.context->registerBytes();
+  const unsigned bytes = request.message.count * registerBytes;
+  Target target(request, kWrite ? Use::Write : Use::Read);
+  target.addressBlock(request.message.offset * registerBytes, bytes, registerBytes);
   moveBlock<kWrite>(request, target, bytes, request.lanes);
   request.thread.context->counters.scratchBytes += bytes;
 }
@@ -106,6 +130,8 @@ void readOrWrite(const Request& request) {
     case MessageKind::ScatteredWrite: return scattered<true>(request);
     case MessageKind::BlockRead: return block<false>(request);
     case MessageKind::BlockWrite: return block<true>(request);
+    case MessageKind::Load: return loadOrStore<false>(request);
+    case MessageKind::Store: return loadOrStore<true>(request);
     case MessageKind::ScratchRead: return scratch<false>(request);
     default: return scratch<true>(request);
   }

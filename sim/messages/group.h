@@ -11,6 +11,8 @@
 
 namespace zeppole::sim {
 
+struct Context;
+
 // Each has a fence of its own.
 enum class Domain : uint8_t { Global, Local };
 
@@ -18,10 +20,12 @@ enum class Domain : uint8_t { Global, Local };
 struct Member {
   unsigned index = 0;
   uint64_t awaitedBarrier = 0;  // The number of the barrier that it signalled; 0 for none.
-  bool hasUnfencedMemoryWrite = false;
+  uint64_t barriersPassed = 0;
+  bool hasUnfencedMemoryWrite = false;        // Of a kind that the end of the thread can lose.
   const std::byte* unflushedTexel = nullptr;  // The last one written since a sampler flush.
   // For each domain, a sample of the bytes written since the last fence.
   std::array<std::vector<const std::byte*>, 2> unfenced;
+  std::array<std::vector<const std::byte*>, 2> unfencedAtBarrier;  // At the latest one.
 
   void begin(unsigned indexInGroup);
   void noteWrite(Domain domain, const std::byte* at);
@@ -29,7 +33,7 @@ struct Member {
 
 class Group {
  public:
-  void begin(const Launch& launch, uint64_t number);
+  void begin(const Context& context, uint64_t number);
 
   std::span<std::byte> localMemory() { return local_; }
 
@@ -49,6 +53,7 @@ class Group {
   struct Write {
     const std::byte* at;
     unsigned thread;
+    uint64_t barrier;
   };
   const std::vector<Write>& unfenced(Domain domain) const {
     return unfenced_[static_cast<size_t>(domain)];
@@ -56,6 +61,9 @@ class Group {
 
   std::vector<std::byte> local_;
   uint32_t barrierField_ = 0;
+  bool hasBarrier_ = false;
+  uint32_t barrierPayload_ = 0;
+  uint32_t barrierOptions_ = 0;  // Bits of the payload that may be set or not.
   unsigned threads_ = 0;
   unsigned arrived_ = 0;
   uint64_t barriersPassed_ = 0;

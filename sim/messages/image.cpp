@@ -29,13 +29,23 @@ struct TileShape {
 constexpr TileShape kTileX{512, 512};
 constexpr TileShape kTileY{128, 16};
 
+// Tile4 has the size of a Y tile and its lines of 16 bytes by 4 rows, but in blocks of 4 by 2
+// lines.
+constexpr uint64_t offsetInTile4(uint64_t x, uint64_t y, uint64_t pitch) {
+  const uint64_t tile = y / kTileY.rows() * (pitch / kTileY.width) + x / kTileY.width;
+  const uint64_t block = y / 8 % 4 * 2 + x / 64 % 2;
+  const uint64_t line = y / 4 % 2 * 4 + x / 16 % 4;
+  return tile * kTileBytes + block * 512 + line * 64 + y % 4 * 16 + x % 16;
+}
+
 }  // namespace
 
 Image::Image(const Request& request, Port port, Use use)
-    : memory_(request.thread.context->memory),
+    : device_(*request.thread.context->device),
+      memory_(request.thread.context->memory),
       port_(port),
       use_(use),
-      state_(memory_.surfaceState(request.message.surface, request.send.extendedDescriptor)),
+      state_(memory_.surfaceState(request.message.surface, request.send)),
       format_(findFormat(state_.type == SurfaceType::Null ? kNullFormat : state_.format)) {
   const unsigned surface = request.message.surface;
   if (format_ == nullptr) {
@@ -57,7 +67,7 @@ Image::Image(const Request& request, Port port, Use use)
     default: fail("surface-type", "surface {} is no image", surface);
   }
   if (state_.mipCount != 0 || state_.minLod != 0 || state_.auxiliaryMode != 0 ||
-      state_.tiledResourceMode != 0) {
+      (state_.tiledResourceMode != 0 && device_.isa < IsaFamily::XeHpg)) {
     fail("unsupported", "surface {} has mip levels, compression or Yf or Ys tiles", surface);
   }
   checkLayout(surface);
@@ -79,7 +89,8 @@ void Image::checkLayout(unsigned surface) const {
       require(dimensions_ == 1 || pitch % texelBytes == 0, "the pitch is not whole texels");
     }
   } else {
-    require(state_.tiling == Tiling::X || state_.tiling == Tiling::Y, "the tiling is for stencils");
+    require(state_.tiling == Tiling::X || state_.tiling == Tiling::Y,
+            "the tiling is neither X nor Y or Tile4");
     const TileShape tile = state_.tiling == Tiling::X ? kTileX : kTileY;
     require(dimensions_ > 1, "a surface of one dimension is tiled");
     require(state_.base % kTileBytes == 0, "the base is not aligned to a tile");
@@ -88,10 +99,16 @@ void Image::checkLayout(unsigned surface) const {
   if (state_.type == SurfaceType::Buffer || state_.depthMinusOne == 0) return;
   require(state_.array != isVolume, "there is a depth, but neither or both of array and volume");
   const uint64_t slicePitch = state_.qPitch * kStateUnit;
-  const bool ofRows = dimensions_ > 1;
-  const uint64_t alignment = 2U << (ofRows ? state_.verticalAlignCode : state_.horizontalAlignCode);
+  const bool ofRows = slicesAreRows();
+  const uint64_t columns = device_.isa < IsaFamily::XeHpg
+                               ? 2U << state_.horizontalAlignCode
+                               : (16U << state_.horizontalAlignCode) / texelBytes;
+  const uint64_t alignment = ofRows ? 2U << state_.verticalAlignCode : columns;
   require(slicePitch % alignment == 0, "the slice pitch is no multiple of the alignment");
-  require(slicePitch >= static_cast<uint64_t>(extent_[ofRows ? 1 : 0]), "the slices overlap");
+  require(slicePitch >= static_cast<uint64_t>(dimensions_ > 1 ? extent_[1]
+                                              : ofRows        ? 1
+                                                              : extent_[0]),
+          "the slices overlap");
 }
 
 std::byte* Image::texel(Coordinates at) const {
@@ -104,7 +121,8 @@ std::byte* Image::texel(Coordinates at) const {
   if (state_.type == SurfaceType::Buffer) return bytes(at[0] * (state_.pitchMinusOne + 1), 0, size);
   const uint64_t slicePitch = state_.qPitch * kStateUnit;
   const uint64_t slice = at[dimensions_ == 1 ? 1 : 2] + state_.firstArrayElement;
-  if (dimensions_ == 1) return bytes((slice * slicePitch + at[0]) * size, 0, size);
+  if (!slicesAreRows()) return bytes((slice * slicePitch + at[0]) * size, 0, size);
+  if (dimensions_ == 1) return bytes(at[0] * size, slice * slicePitch, size);
   return bytes((state_.xOffset * kStateUnit + at[0]) * size, slice * slicePitch + at[1], size);
 }
 
@@ -113,8 +131,23 @@ std::byte* Image::bytes(uint64_t column, uint64_t row, unsigned size) const {
   row += state_.yOffset * kStateUnit;
   uint64_t offset = row * pitch + column;
   if (state_.tiling == Tiling::X) offset = kTileX.offset(column, row, pitch);
-  if (state_.tiling == Tiling::Y) offset = kTileY.offset(column, row, pitch);
+  if (state_.tiling == Tiling::Y) {
+    offset = device_.isa < IsaFamily::XeHpg ? kTileY.offset(column, row, pitch)
+                                            : offsetInTile4(column, row, pitch);
+  }
   return memory_.at(state_.base + offset, size, port_, use_);
+}
+
+// Gen8 lays out an array of one dimension as one of two.
+bool Image::slicesAreRows() const { return dimensions_ > 1 || device_.isa == IsaFamily::Gen8; }
+
+// After the table of formats in Mesa's isl_format.c.
+bool Image::readsRaw() const {
+  if (format_->typed == TypedAccess::WriteAndRawRead)
+    return device_.isa < IsaFamily::XeHpg || format_->bytes() != 4;
+  const bool isNormalized =
+      format_->numeric == Numeric::Unorm || format_->numeric == Numeric::Snorm;
+  return isNormalized && device_.isa < IsaFamily::Gen11;
 }
 
 Texel Image::swizzle(const Texel& color) const {

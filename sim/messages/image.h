@@ -31,12 +31,16 @@ class Image {
   // Bytes of one row of the first slice, which must not cross a multiple of 16.
   std::byte* bytes(uint64_t column, uint64_t row, unsigned size) const;
 
+  // Whether typed reads give the texel's bits as they are.
+  bool readsRaw() const;
   // Applies the state's channel selects to what was read.
   Texel swizzle(const Texel& color) const;
 
  private:
   void checkLayout(unsigned surface) const;
+  bool slicesAreRows() const;
 
+  const Device& device_;
   Memory& memory_;
   Port port_;
   Use use_;

@@ -14,16 +14,25 @@ namespace {
 // Canonical addresses repeat bit 47 above it.
 constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
 
+bool isNamedByOffset(unsigned surface) {
+  return surface == isa::kBindlessSurface || surface == isa::kSurfaceByOffset;
+}
+
+uint32_t stateOffset(const isa::Send& send) {
+  return (send.extendedDescriptor >> (send.surfaceInRegister ? 0 : 6)) & ~0x3FU;
+}
+
 }  // namespace
 
-void Memory::begin(const Launch& launch, const AddressSpace& space) {
+void Memory::begin(const Device& device, const Launch& launch, const AddressSpace& space) {
+  device_ = &device;
   launch_ = &launch;
   space_ = &space;
   regions_.clear();
   if (launch.exactAccesses) {
     for (auto& maps : exact_) std::ranges::for_each(maps, &ByteMap::clear);
   }
-  knownBuffers_.reset();
+  for (KnownBuffer& known : buffers_) known.key = 0;
 }
 
 void Memory::collect(std::vector<Access>& accesses) const {
@@ -110,10 +119,12 @@ std::span<std::byte> Memory::mappedFrom(uint64_t address) {
   return std::span(mapping.host, mapping.size).subspan(address - mapping.address);
 }
 
-cmd::SurfaceState Memory::surfaceState(unsigned surface, uint32_t extendedDescriptor) {
+cmd::SurfaceState Memory::surfaceState(unsigned surface, const isa::Send& send) {
   std::array<uint32_t, cmd::SurfaceState::kDwords> dwords{};
-  uint64_t address = launch_->bindlessHeap.base + (extendedDescriptor >> 12) * sizeof dwords;
-  if (surface != isa::kBindlessSurface) {
+  const Heap& heap =
+      surface == isa::kBindlessSurface ? launch_->bindlessHeap : launch_->surfaceHeap;
+  uint64_t address = heap.base + stateOffset(send);
+  if (!isNamedByOffset(surface)) {
     uint32_t entry = 0;
     const uint64_t table = launch_->bindingTableBase + launch_->bindingTableOffset;
     std::memcpy(&entry, at(table + surface * sizeof entry, sizeof entry, Port::State, Use::Read),
@@ -122,26 +133,34 @@ cmd::SurfaceState Memory::surfaceState(unsigned surface, uint32_t extendedDescri
   }
   std::memcpy(dwords.data(), at(address, sizeof dwords, Port::State, Use::Read), sizeof dwords);
   const auto state = cmd::unpack<cmd::SurfaceState>(dwords.data());
-  if (state.type != cmd::SurfaceType::Null && !isDefinedMocs(state.mocs))
+  if (state.type != cmd::SurfaceType::Null && !isDefinedMocs(*device_, state.mocs))
     fail("surface-mocs", "surface {} has MOCS field {}, which names no table entry", surface,
          state.mocs);
   return state;
 }
 
-Buffer Memory::buffer(unsigned surface, uint32_t extendedDescriptor) {
-  if (knownBuffers_[surface]) return buffers_[surface];
-  const cmd::SurfaceState state = surfaceState(surface, extendedDescriptor);
-  Buffer found;
-  if (state.type == cmd::SurfaceType::Buffer) {
-    if (state.base % 4 != 0) fail("alignment", "surface {} starts at {:#x}", surface, state.base);
-    // A dword that lies partly outside counts as outside.
-    found = {state.base, state.elements() * (state.pitchMinusOne + 1) & ~uint64_t{3},
-             usesL1(state.mocs)};
-  } else if (state.type != cmd::SurfaceType::Null) {
+const Buffer& Memory::buffer(unsigned surface, const isa::Send& send) {
+  const uint64_t key =
+      (isNamedByOffset(surface) ? uint64_t{stateOffset(send)} << 3 : 0) + surface + 1;
+  KnownBuffer& known = buffers_[key % buffers_.size()];
+  if (known.key != key) known = {key, describeBuffer(surface, send)};
+  return known.buffer;
+}
+
+Buffer Memory::describeBuffer(unsigned surface, const isa::Send& send) {
+  const cmd::SurfaceState state = surfaceState(surface, send);
+  if (state.type == cmd::SurfaceType::Null) return {};
+  const bool isScratch =
+      state.type == cmd::SurfaceType::Scratch && device_->features.scratchSurface;
+  if (state.type != cmd::SurfaceType::Buffer && !isScratch) {
     fail("surface-type", "surface {} is not a buffer", surface);
   }
-  knownBuffers_[surface] = surface != isa::kBindlessSurface;
-  return buffers_[surface] = found;
+  if (state.base % 4 != 0) fail("alignment", "surface {} starts at {:#x}", surface, state.base);
+  const uint32_t pitch = state.pitchMinusOne + 1;
+  if (isScratch && pitch % 64 != 0) fail("scratch-bounds", "a scratch surface has pitch {}", pitch);
+  // A dword that lies partly outside counts as outside.
+  return {state.base, state.elements() * pitch & ~uint64_t{3},
+          device_->isa == IsaFamily::Gen12Lp && usesL1(state.mocs), isScratch ? pitch : 0};
 }
 
 }  // namespace zeppole::sim

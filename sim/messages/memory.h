@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "backend/isa/inst.h"
 #include "sim/eu/dispatch.h"
 #include "sim/messages/byte_map.h"
 
@@ -23,13 +23,14 @@ struct Buffer {
   uint64_t base = 0;
   uint64_t size = 0;
   bool usesL1 = false;
+  uint32_t scratchPerThread = 0;  // Of a scratch surface.
 };
 
 enum class Use : uint8_t { Read, Write, Atomic };
 
 class Memory {
  public:
-  void begin(const Launch& launch, const AddressSpace& space);
+  void begin(const Device& device, const Launch& launch, const AddressSpace& space);
   void collect(std::vector<Access>& accesses) const;
   void mergeHulls(const Memory& other);
   // The bytes from the first to the last that was touched, summed over the mappings.
@@ -45,14 +46,13 @@ class Memory {
   // From an address to the end of its mapping, without noting an access. Empty if unmapped.
   std::span<std::byte> mappedFrom(uint64_t address);
 
-  // `surface` is a binding table index, or kBindlessSurface with the extended descriptor.
-  cmd::SurfaceState surfaceState(unsigned surface, uint32_t extendedDescriptor);
-  Buffer buffer(unsigned surface, uint32_t extendedDescriptor);
+  // `surface` is a binding table index, or says that the send's extended descriptor has an offset.
+  cmd::SurfaceState surfaceState(unsigned surface, const isa::Send& send);
+  const Buffer& buffer(unsigned surface, const isa::Send& send);
 
  private:
   static constexpr size_t kPorts = static_cast<size_t>(Port::Instruction) + 1;
   static constexpr size_t kUses = static_cast<size_t>(Use::Atomic) + 1;
-  static constexpr size_t kBindingTableEntries = 256;
 
   struct Hull {
     uint64_t begin = ~uint64_t{0};
@@ -65,14 +65,20 @@ class Memory {
     std::array<std::array<Hull, kUses>, kPorts> touched;
   };
 
-  Region* find(uint64_t address);
+  struct KnownBuffer {
+    uint64_t key = 0;
+    Buffer buffer;
+  };
 
+  Region* find(uint64_t address);
+  Buffer describeBuffer(unsigned surface, const isa::Send& send);
+
+  const Device* device_ = nullptr;
   const Launch* launch_ = nullptr;
   const AddressSpace* space_ = nullptr;
   std::vector<Region> regions_;
   std::array<std::array<ByteMap, kUses>, kPorts> exact_;
-  std::array<Buffer, kBindingTableEntries> buffers_;
-  std::bitset<kBindingTableEntries> knownBuffers_;
+  std::array<KnownBuffer, 61> buffers_;
 };
 
 }  // namespace zeppole::sim

@@ -23,9 +23,8 @@ constexpr int kFractionBits = 8;
 constexpr int64_t kUnit = 1 << kFractionBits;
 
 template <class T>
-T readState(Context& context, uint64_t offset) {
+T readState(Context& context, uint64_t address) {
   T value;
-  const uint64_t address = context.launch->dynamicHeap.base + offset;
   std::memcpy(&value, context.memory.at(address, sizeof value, Port::State, Use::Read),
               sizeof value);
   return value;
@@ -60,8 +59,12 @@ class Sampler {
     constexpr uint32_t kPointerBits = ~0x1FU;
     Context& context = *request.thread.context;
     using Dwords = std::array<uint32_t, cmd::SamplerState::kDwords>;
-    const uint32_t table = request.header != nullptr ? request.header[3] & kPointerBits
-                                                     : context.launch->samplerOffset;
+    const Launch& launch = *context.launch;
+    const uint32_t pointer = request.header != nullptr ? request.header[3] : launch.samplerOffset;
+    // From Gen11, bit 0 picks the heap.
+    const bool isBindless = context.device->isa >= IsaFamily::Gen11 && (pointer & 1) != 0;
+    const uint64_t table = (isBindless ? launch.bindlessSamplerBase : launch.dynamicHeap.base) +
+                           (pointer & kPointerBits);
     const auto dwords =
         readState<Dwords>(context, table + request.message.sampler * sizeof(Dwords));
     state_ = cmd::unpack<cmd::SamplerState>(dwords.data());
@@ -141,7 +144,9 @@ class Sampler {
     for (unsigned axis = 0; axis < image_.dimensions(); ++axis) {
       const auto index = wrap(at[axis], image_.extent()[axis], state_.wrap[axis]);
       if (!index) {
-        return format.project(readState<Texel>(*request_.thread.context, state_.borderColorOffset));
+        Context& context = *request_.thread.context;
+        return format.project(
+            readState<Texel>(context, context.launch->dynamicHeap.base + state_.borderColorOffset));
       }
       at[axis] = *index;
     }
@@ -168,8 +173,10 @@ T parameter(const Request& request, unsigned index, unsigned lane) {
 Texel load(const Request& request, const Image& image, unsigned lane) {
   const auto at = [&](unsigned index) { return parameter<int32_t>(request, index, lane); };
   const bool hasLevel = request.message.samplerOp == SamplerOp::Load;
-  if (hasLevel && at(2) != 0) return image.format().project({});
-  return fetch(request, image, {at(0), at(1), at(hasLevel ? 3 : 2)});
+  // Gen8 has the level before v.
+  const bool isLevelFirst = request.thread.context->device->isa == IsaFamily::Gen8;
+  if (hasLevel && at(isLevelFirst ? 1 : 2) != 0) return image.format().project({});
+  return fetch(request, image, {at(0), at(isLevelFirst ? 2 : 1), at(hasLevel ? 3 : 2)});
 }
 
 Texel describe(const Image& image) {
@@ -195,7 +202,8 @@ unsigned enabledChannels(const Request& request) {
 void respond(const Request& request, const Image& image, unsigned channels, unsigned lane,
              const Texel& color) {
   const isa::Message& message = request.message;
-  const unsigned rowBytes = std::max<unsigned>(message.simd * message.elementBytes, kRegisterBytes);
+  const unsigned rowBytes = std::max<unsigned>(message.simd * message.elementBytes,
+                                               request.thread.context->registerBytes());
   auto* slot = reinterpret_cast<std::byte*>(request.response) + lane * message.elementBytes;
   const bool toHalf = message.elementBytes == 2 && !image.format().isInteger();
   forEachLane(channels, [&](unsigned channel) {
@@ -212,7 +220,7 @@ void sample(const Request& request) {
   const Image image(request, Port::Sampler, Use::Read);
   const unsigned channels = enabledChannels(request);
   const auto forEachSlot = [&](auto colorOf) {
-    forEachLane(request.lanes & ((1U << request.message.simd) - 1),
+    forEachLane(request.lanes & ~0U >> (32 - request.message.simd),
                 [&](unsigned lane) { respond(request, image, channels, lane, colorOf(lane)); });
   };
   switch (const SamplerOp op = request.message.samplerOp) {

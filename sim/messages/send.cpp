@@ -13,17 +13,30 @@ namespace {
 
 using isa::MessageKind;
 
-constexpr unsigned kRegisterDwords = kRegisterBytes / 4;
-constexpr unsigned kLongestPayload = 15 + 31;
+constexpr unsigned kMostRegisterDwords = kMostRegisterBytes / 4;
+constexpr unsigned kLongestPayload = 15 + 32;
 
-using Accumulators = std::array<uint32_t, 2 * kRegisterDwords>;
+// acc0 and acc1, where they must be cleared.
+using Accumulators = std::array<uint32_t, 16>;
 
 void fence(const Request& request) {
+  const isa::Message& message = request.message;
+  Thread& thread = request.thread;
+  const Context& context = *thread.context;
   // Only a fence that answers can be waited for.
-  if (!request.message.returns) return;
-  const bool isLocal = request.message.surface == isa::kSharedLocalMemory;
-  if (!isLocal) std::atomic_thread_fence(std::memory_order_seq_cst);
-  request.thread.group->fence(request.thread.member, isLocal ? Domain::Local : Domain::Global);
+  if (!message.returns && !message.lsc && context.traps.fenceNeedsCommit) return;
+  if (message.images) {
+    if (message.action != isa::FenceAction::None) thread.member.unflushedTexel = nullptr;
+    return;
+  }
+  const bool isLocal = message.surface == isa::kSharedLocalMemory;
+  if (isLocal || !context.device->features.slmFence)
+    thread.group->fence(thread.member, Domain::Local);
+  if (isLocal) return;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  thread.group->fence(thread.member, Domain::Global);
+  if (!message.lsc || message.scope >= isa::FenceScope::Tile)
+    thread.member.hasUnfencedMemoryWrite = false;
 }
 
 void endThread(const Thread& thread) {
@@ -33,11 +46,12 @@ void endThread(const Thread& thread) {
                          "a thread that wrote memory must end with a fence that commits");
   }
   // Debian 12's Intel compiler leaves these two out.
-  if (thread.read<Accumulators>(kFloatAccumulatorAt) != Accumulators{}) {
+  if (thread.context->traps.accumulatorAtEnd &&
+      thread.read<Accumulators>(kFloatAccumulatorAt) != Accumulators{}) {
     thread.context->warn("eot-accumulator",
                          "the next context can read acc0 and acc1 unless they are cleared");
   }
-  if (thread.context->current->precedesPadding) {
+  if (thread.context->traps.drainsAtEnd && thread.context->current->precedesPadding) {
     thread.context->warn("eot-follower", "a valid instruction must follow the end of a thread");
   }
   if (thread.member.awaitedBarrier != 0)
@@ -53,8 +67,12 @@ void deliver(const Request& request, const uint32_t* payload) {
     case MessageKind::ScatteredWrite:
     case MessageKind::BlockRead:
     case MessageKind::BlockWrite:
+    case MessageKind::Load:
+    case MessageKind::Store:
     case MessageKind::ScratchRead:
     case MessageKind::ScratchWrite: return readOrWrite(request);
+    case MessageKind::Block2dLoad:
+    case MessageKind::Block2dStore: return accessBlock2d(request);
     case MessageKind::Fence: return fence(request);
     case MessageKind::Barrier: return thread.group->signalBarrier(thread.member, payload[2]);
     case MessageKind::EndOfThread: return endThread(thread);
@@ -75,70 +93,75 @@ void deliver(const Request& request, const uint32_t* payload) {
 }
 
 void send(Thread& thread, const Op& op, const DecodedSend& decoded, uint32_t lanes) {
-  std::array<uint32_t, kLongestPayload * kRegisterDwords> payload;
+  Context& context = *thread.context;
+  const unsigned registerDwords = context.registerBytes() / 4;
+  std::array<uint32_t, kLongestPayload * kMostRegisterDwords> payload;
   uint32_t* end = payload.data();
   for (unsigned i = 0; i < 2; ++i) {
     const unsigned length = i == 0 ? decoded.send.source0Length() : decoded.send.source1Length;
-    for (unsigned n = 0; n < length; ++n, end += kRegisterDwords) {
-      std::memcpy(end, &thread.registers[op.src[i].offset + n * kRegisterBytes], kRegisterBytes);
+    for (unsigned n = 0; n < length * registerDwords; n += 8, end += 8) {
+      std::memcpy(end, &thread.registers[op.src[i].offset + 4 * n], 8 * sizeof *end);
     }
   }
-  std::array<uint32_t, 31 * kRegisterDwords> discarded;
-  Traffic traffic{.registers = static_cast<uint32_t>(end - payload.data()) / kRegisterDwords +
+  std::array<uint32_t, 32 * kMostRegisterDwords> discarded;
+  Traffic traffic{.registers = decoded.send.source0Length() + decoded.send.source1Length +
                                decoded.lengths.response};
-  const uint32_t* address = &payload[decoded.lengths.header * kRegisterDwords];
+  const uint32_t* address = &payload[decoded.lengths.header * registerDwords];
+  // Only the older messages join their two sources.
+  const unsigned dataStart = decoded.message.lsc ? decoded.send.source0Length()
+                                                 : decoded.lengths.header + decoded.lengths.address;
   deliver({.thread = thread,
            .send = decoded.send,
            .message = decoded.message,
            .lanes = lanes,
            .header = decoded.lengths.header != 0 ? payload.data() : nullptr,
            .address = address,
-           .data = address + decoded.lengths.address * kRegisterDwords,
+           .data = &payload[dataStart * registerDwords],
            .response = op.dst.layout == Layout::Null
                            ? discarded.data()
                            : reinterpret_cast<uint32_t*>(&thread.registers[op.dst.offset]),
            .traffic = traffic},
           payload.data());
-  Context& context = *thread.context;
   context.demand.add(traffic);
-  thread.serviceTimes[op.origin->inst.swsb.token] = serviceCycles(*context.rates, traffic);
+  thread.serviceTimes[op.origin->waits.token.value_or(0)] = serviceCycles(context.rates, traffic);
 }
 
 }  // namespace
 
-DecodedSend decodeSend(const Device& device, const isa::Send& send) {
-  const std::optional<isa::Message> message = isa::decodeMessage(device, send);
+DecodedSend decodeSend(const Device& device, const isa::Send& send, unsigned execSize) {
+  const std::optional<isa::Message> message = isa::decodeMessage(device, send, execSize);
   if (!message) fail("send-message", "descriptor {:#x} names no known message", send.descriptor);
   return {send, *message, isa::payloadLengths(device, *message)};
 }
 
-isa::Send resolveDescriptors(const Thread& thread, isa::Send send) {
-  if (send.descriptorInRegister) send.descriptor = thread.read<uint32_t>(kAddressAt);
-  if (send.extendedInRegister) {
-    const auto extended = thread.read<uint32_t>(kAddressAt + 4 * send.extendedDescriptor);
-    send.source1Length = extended >> 6 & 0x1F;
-    send.extendedDescriptor = extended & ~0x7FFU;
-  }
-  send.descriptorInRegister = false;
-  send.extendedInRegister = false;
-  return send;
+isa::Send resolveDescriptors(const Thread& thread, const isa::Send& send) {
+  const unsigned extendedAt =
+      kAddressAt + (send.extendedInRegister ? 4 * send.extendedDescriptor : 0);
+  return send.resolved(thread.read<uint32_t>(kAddressAt), thread.read<uint32_t>(extendedAt));
 }
 
-DecodedSend resolveSend(const Thread& thread, const Instruction& instruction) {
+// Decoding takes longer than most messages, so the last answer for each instruction is kept.
+const DecodedSend& resolveSend(const Thread& thread, const Instruction& instruction) {
   if (instruction.send) return *instruction.send;
-  const Device& device = *thread.context->device;
-  isa::Inst inst = instruction.inst;
-  inst.send = resolveDescriptors(thread, inst.send);
-  return decodeSend(device, inst.send);
+  struct Known {
+    uint64_t id = 0;
+    DecodedSend decoded;
+  };
+  thread_local std::array<Known, 256> known;
+  auto& [id, decoded] = known[instruction.id % known.size()];
+  const isa::Send send = resolveDescriptors(thread, instruction.inst.send);
+  if (id != instruction.id || decoded.send != send) {
+    decoded = decodeSend(*thread.context->device, send, instruction.inst.execSize);
+    id = instruction.id;
+  }
+  return decoded;
 }
 
 void runSend(Thread& thread, const Op& op) {
   const uint32_t lanes = enabledLanes(thread, op);
   if (lanes == 0) return;
   ++thread.context->counters.sends;
-  const Instruction& instruction = *op.origin;
-  if (instruction.send) return send(thread, op, *instruction.send, lanes);
-  send(thread, op, resolveSend(thread, instruction), lanes);
+  send(thread, op, resolveSend(thread, *op.origin), lanes);
 }
 
 }  // namespace zeppole::sim

@@ -16,9 +16,10 @@ struct DecodedSend {
 };
 
 // Fails on a message that the device does not have.
-DecodedSend decodeSend(const Device& device, const isa::Send& send);
-isa::Send resolveDescriptors(const Thread& thread, isa::Send send);
-DecodedSend resolveSend(const Thread& thread, const Instruction& instruction);
+DecodedSend decodeSend(const Device& device, const isa::Send& send, unsigned execSize);
+isa::Send resolveDescriptors(const Thread& thread, const isa::Send& send);
+// Valid until this host thread's next call.
+const DecodedSend& resolveSend(const Thread& thread, const Instruction& instruction);
 
 void runSend(Thread& thread, const Op& op);
 
@@ -38,6 +39,7 @@ struct Request {
 
 // The shared functions. All but the first run with the host's default floating-point mode.
 void readOrWrite(const Request& request);
+void accessBlock2d(const Request& request);
 void performAtomic(const Request& request);
 
 // Performs an atomic operation on 2, 4 or 8 aligned bytes, and gives the value to return.

@@ -30,16 +30,20 @@ Target::Target(const Request& request, Use use)
   if (message.a64) {
     buffer_ = {0, ~uint64_t{0}};
   } else if (isScratchMessage(message) || message.surface == isa::kStateless ||
-             message.surface == isa::kStatelessIncoherent) {
+             message.surface == isa::kStatelessIncoherent || message.surface == isa::kFlatOffset) {
     const Heap& heap = context_.launch->generalHeap;
     buffer_ = {heap.base, heap.size};
     isGeneralHeap_ = true;
+    scratchStart_ = request.thread.scratchOffset;
+    scratchBytes_ = context_.launch->scratchPerThread;
   } else if (message.surface == isa::kSharedLocalMemory) {
     domain_ = Domain::Local;
     buffer_ = {0, request.thread.group->localMemory().size()};
     if (buffer_.size == 0) fail("slm-bounds", "the interface descriptor allots no local memory");
   } else {
-    buffer_ = context_.memory.buffer(message.surface, request.send.extendedDescriptor);
+    buffer_ = context_.memory.buffer(message.surface, request.send);
+    scratchBytes_ = buffer_.scratchPerThread;
+    scratchStart_ = uint64_t{request.thread.physicalId} * scratchBytes_;
     if (use == Use::Atomic && buffer_.usesL1)
       context_.warn("atomic-l1", "an atomic goes to a surface that is cached in L1");
   }
@@ -47,19 +51,27 @@ Target::Target(const Request& request, Use use)
 
 uint32_t Target::addressLanes(unsigned scale, unsigned bytes, unsigned alignment) {
   const isa::Message& message = request_.message;
-  const uint32_t lanes = request_.lanes & ((1U << message.simd) - 1);
+  const uint32_t lanes = request_.lanes & ~0U >> (32 - (message.transposed ? 1 : message.simd));
   if (lanes == 0) return 0;
-  if (message.a64) {
-    std::memcpy(offsets_.data(), request_.address, sizeof offsets_);
-  } else {
-    const uint32_t* header = request_.header;
-    const bool hasGlobalOffset = header != nullptr && (message.kind == MessageKind::ScatteredRead ||
-                                                       message.kind == MessageKind::ScatteredWrite);
-    const uint32_t global = hasGlobalOffset ? header[2] : 0;
-    const uint64_t base = header != nullptr && isGeneralHeap_ ? header[5] & kBufferBaseField : 0;
-    for (unsigned lane = 0; lane < kOpLanes; ++lane) {
-      offsets_[lane] = base + static_cast<uint32_t>((global + request_.address[lane]) * scale);
+  const uint32_t* header = request_.header;
+  const bool hasGlobalOffset = header != nullptr && (message.kind == MessageKind::ScatteredRead ||
+                                                     message.kind == MessageKind::ScatteredWrite);
+  const int32_t added = hasGlobalOffset ? static_cast<int32_t>(header[2]) : message.addressOffset;
+  uint64_t base = header != nullptr && isGeneralHeap_ ? header[5] & kBufferBaseField : 0;
+  if (buffer_.scratchPerThread != 0) base = scratchStart_;
+  for (unsigned first = 0; first < message.simd; first += kOpLanes) {
+    if (message.a64) {
+      std::memcpy(&offsets_[first], &request_.address[2 * first], kOpLanes * sizeof(uint64_t));
+      for (unsigned lane = first; lane < first + kOpLanes; ++lane) offsets_[lane] += added;
+    } else {
+      for (unsigned lane = first; lane < first + kOpLanes; ++lane) {
+        offsets_[lane] = base + static_cast<uint32_t>((added + request_.address[lane]) * scale);
+      }
     }
+  }
+  if (buffer_.scratchPerThread != 0) {
+    forEachLane(lanes, [&](unsigned lane) { checkScratch(offsets_[lane], bytes); });
+    context_.counters.scratchBytes += std::popcount(lanes) * bytes;
   }
   open(lanes, bytes, alignment);
   return lanes;
@@ -67,14 +79,19 @@ uint32_t Target::addressLanes(unsigned scale, unsigned bytes, unsigned alignment
 
 void Target::addressBlock(uint64_t offset, unsigned bytes, unsigned alignment) {
   offsets_[0] = offset + (isGeneralHeap_ ? request_.header[5] & kBufferBaseField : 0);
-  if (isScratchMessage(request_.message)) {
-    if (!isScratch(offsets_[0]) || !isScratch(offsets_[0] + bytes - 1)) {
-      fail("scratch-bounds", "{} bytes at {} lie outside the thread's {} bytes of scratch space",
-           bytes, static_cast<int64_t>(offsets_[0] - request_.thread.scratchOffset),
-           context_.launch->scratchPerThread);
-    }
+  if (buffer_.scratchPerThread != 0) {
+    offsets_[0] += scratchStart_;
+    context_.counters.scratchBytes += bytes;
   }
+  if (isScratchMessage(request_.message) || buffer_.scratchPerThread != 0)
+    checkScratch(offsets_[0], bytes);
   open(1, bytes, alignment);
+}
+
+void Target::checkScratch(uint64_t offset, unsigned bytes) const {
+  if (isScratch(offset) && isScratch(offset + bytes - 1)) return;
+  fail("scratch-bounds", "{} bytes at {} lie outside the thread's {} bytes of scratch space", bytes,
+       static_cast<int64_t>(offset - scratchStart_), scratchBytes_);
 }
 
 void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
@@ -96,7 +113,7 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
            alignment);
     });
   }
-  if (request_.message.a64 && (low ^ high) << 16 >> 48 != 0) {
+  if (request_.message.a64 && context_.traps.a64Window && (low ^ high) << 16 >> 48 != 0) {
     fail("a64-window", "addresses {:#x} and {:#x} of one message differ in bits 47:32", low, high);
   }
   noteTraffic(lanes, bytes);
@@ -113,8 +130,10 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
 
   Thread& thread = request_.thread;
   if (use_ != Use::Read) {
-    thread.member.hasUnfencedMemoryWrite |= domain_ == Domain::Global;
-    if (window_ != nullptr && !isScratch(low)) thread.member.noteWrite(domain_, window_);
+    thread.member.hasUnfencedMemoryWrite |= domain_ == Domain::Global && canBeLost();
+    // An atomic that answers is done by the time that its result is used.
+    if (window_ != nullptr && !isScratch(low) && !request_.message.returns)
+      thread.member.noteWrite(domain_, window_);
   } else if (window_ != nullptr && thread.group->hasUnfencedWrites(domain_)) {
     forEachLane(lanes, [&](unsigned lane) {
       thread.group->checkRead(thread.member, domain_, at(lane, 0, bytes), bytes);
@@ -129,13 +148,19 @@ void Target::noteTraffic(uint32_t lanes, unsigned bytes) const {
   if (use_ == Use::Atomic) {
     count = std::popcount(lanes);
   } else {
-    count = (isLocal ? countBankRounds : countLines)(offsets_, lanes, bytes);
+    count = isLocal ? countBankRounds(offsets_, lanes, bytes, context_.rates.localBanks)
+                    : countLines(offsets_, lanes, bytes);
   }
 }
 
-bool Target::isScratch(uint64_t offset) const {
-  return isGeneralHeap_ &&
-         offset - request_.thread.scratchOffset < context_.launch->scratchPerThread;
+bool Target::canBeLost() const {
+  const isa::Message& message = request_.message;
+  if (context_.traps.lostWrites != LostWrites::UncachedAndAtomic) {
+    return context_.traps.lostWrites == LostWrites::All;
+  }
+  if (use_ == Use::Atomic) return !message.returns;
+  return buffer_.scratchPerThread == 0 && (message.cache == isa::CacheControl::Uncached ||
+                                           message.cache == isa::CacheControl::L3Only);
 }
 
 std::byte* Target::findWindow(uint64_t start, uint64_t size) {
@@ -144,18 +169,17 @@ std::byte* Target::findWindow(uint64_t start, uint64_t size) {
   if (!isScratch(start) || !isScratch(start + size - 1)) {
     return context_.memory.tryAt(buffer_.base + start, size, port_, use_);
   }
-  const uint32_t perThread = context_.launch->scratchPerThread;
-  const auto scratch = context_.memory.mappedFrom(buffer_.base + thread.scratchOffset);
-  if (scratch.size() < perThread) {
+  const auto scratch = context_.memory.mappedFrom(buffer_.base + scratchStart_);
+  if (scratch.size() < scratchBytes_) {
     fail("scratch-bounds", "the scratch space has no room for this thread's slot, at {:#x}",
-         buffer_.base + thread.scratchOffset);
+         buffer_.base + scratchStart_);
   }
   if (!thread.scratchUsed) {
-    fillWithGarbage(scratch.data(), std::min<size_t>(perThread, kScratchGarbageBytes),
+    fillWithGarbage(scratch.data(), std::min<size_t>(scratchBytes_, kScratchGarbageBytes),
                     thread.member.index);
     thread.scratchUsed = true;
   }
-  return &scratch[start - thread.scratchOffset];
+  return &scratch[start - scratchStart_];
 }
 
 std::byte* Target::locate(uint64_t offset, unsigned bytes) {
@@ -166,7 +190,7 @@ std::byte* Target::locate(uint64_t offset, unsigned bytes) {
     return offset + bytes <= buffer_.size ? &request_.thread.group->localMemory()[offset] : nullptr;
   }
   if (!isInside && isScratch(offset))
-    fail("scratch-bounds", "the general heap ends before the scratch space");
+    fail("scratch-bounds", "the heap or the surface ends before this thread's slot");
   return isInside ? context_.memory.at(buffer_.base + offset, bytes, port_, use_) : nullptr;
 }
 

@@ -1,5 +1,5 @@
-// The memory that a data port message addresses: a buffer surface, local memory, the general heap
-// or the whole address space.
+// The memory that a data port message addresses: a buffer surface, local memory, scratch, the
+// general heap or the whole address space.
 #pragma once
 
 #include <array>
@@ -31,7 +31,9 @@ class Target {
   void noteTraffic(uint32_t lanes, unsigned bytes) const;
   std::byte* findWindow(uint64_t start, uint64_t size);
   std::byte* locate(uint64_t offset, unsigned bytes);
-  bool isScratch(uint64_t offset) const;
+  void checkScratch(uint64_t offset, unsigned bytes) const;
+  bool isScratch(uint64_t offset) const { return offset - scratchStart_ < scratchBytes_; }
+  bool canBeLost() const;
 
   const Request& request_;
   Context& context_;
@@ -40,7 +42,10 @@ class Target {
   Port port_;
   bool isGeneralHeap_ = false;
   Buffer buffer_;
-  std::array<uint64_t, kOpLanes> offsets_;
+  // The thread's slot, if this buffer holds it.
+  uint64_t scratchStart_ = 0;
+  uint32_t scratchBytes_ = 0;
+  std::array<uint64_t, kMostLanes> offsets_;
   // Set when all that the message touches is in bounds and in one mapping.
   std::byte* window_ = nullptr;
   uint64_t windowStart_ = 0;

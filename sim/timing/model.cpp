@@ -10,34 +10,7 @@ namespace zeppole::sim {
 namespace {
 
 constexpr unsigned kLineBytes = 64;
-constexpr unsigned kBanks = 16;
-
-constexpr Rates kGen12Lp{
-    .aluLatency = 10,
-    .accumulatorLatency = 6,
-    .flagLatency = 16,
-    .dotProductLatency = 14,
-    .mathLatency = 17,
-    .mathLanesPerCycle = 2,
-    .integerDivideCycles = 26,
-    .branchCycles = 8,
-    .jumpCycles = 15,
-    .barrierLatency = 30,
-    .payloadLatency = 8,
-    .localLatency = 26,
-    .dataLatency = 146,
-    .samplerLatency = 214,
-    .llcLatency = 110,
-    .memoryLatency = 290,
-    .cyclesPerLine = 1.15,
-    .cyclesPerBankRound = 0.55,
-    .cyclesPerPayloadRegister = 0.125,
-    .cyclesPerTexel = 0.125,
-    .localMemoryBytes = 128 << 10,
-    .llcBytesPerCycle = 100,
-    .memoryBytesPerCycle = 24.5,
-    .llcBytes = 12 << 20,
-};
+constexpr unsigned kMostBanks = 32;
 
 uint64_t divideUp(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
@@ -51,10 +24,8 @@ double combine(std::initializer_list<double> bounds) {
 
 }  // namespace
 
-const Rates& ratesOf(const Device& /*device*/) { return kGen12Lp; }
-
 uint32_t countLines(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes) {
-  std::array<uint64_t, kOpLanes> firstLines;
+  std::array<uint64_t, kMostLanes> firstLines;
   uint32_t starts = 0;
   uint32_t lines = 0;
   uint64_t highest = 0;
@@ -73,16 +44,18 @@ uint32_t countLines(std::span<const uint64_t> offsets, uint32_t lanes, unsigned 
   return lines;
 }
 
-uint32_t countBankRounds(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes) {
-  std::array<uint32_t, kBanks> latest;
+uint32_t countBankRounds(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes,
+                         unsigned banks) {
+  std::array<uint32_t, kMostBanks> latest;
   latest.fill(~0U);
-  std::array<uint8_t, kBanks> rounds{};
+  std::array<uint8_t, kMostBanks> rounds{};
   forEachLane(lanes, [&](unsigned lane) {
     const uint32_t first = offsets[lane] / 4;
     for (uint32_t dword = first; dword < first + (bytes + 3) / 4; ++dword) {
       // Lanes that read the same dword share it.
-      rounds[dword % kBanks] += latest[dword % kBanks] != dword ? 1 : 0;
-      latest[dword % kBanks] = dword;
+      const unsigned bank = dword & (banks - 1);
+      rounds[bank] += latest[bank] != dword ? 1 : 0;
+      latest[bank] = dword;
     }
   });
   return std::ranges::max(rounds);
@@ -96,8 +69,7 @@ void Demand::add(const Traffic& traffic) {
 }
 
 Demand& Demand::operator+=(const Demand& other) {
-  aluCycles += other.aluCycles;
-  mathCycles += other.mathCycles;
+  for (size_t unit = 0; unit < busy.size(); ++unit) busy[unit] += other.busy[unit];
   lines += other.lines;
   bankRounds += other.bankRounds;
   texels += other.texels;
@@ -134,49 +106,53 @@ void Clock::run(const Schedule& schedule, const ServiceTimes& first, const Servi
     }
     sourcesRead_[event.token] = now_ + event.sourceLatency;
     resultWritten_[event.token] = served + event.resultLatency;
-    canMiss_ = (canMiss_ & ~(1 << event.token)) | (event.canMiss ? 1 << event.token : 0);
+    canMiss_ = (canMiss_ & ~(1U << event.token)) | (event.canMiss ? 1U << event.token : 0);
   }
   now_ += schedule.tail;
-  demand.aluCycles += schedule.aluCycles;
-  demand.mathCycles += schedule.mathCycles;
+  for (size_t unit = 0; unit < demand.busy.size(); ++unit) demand.busy[unit] += schedule.busy[unit];
 }
 
 uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups,
                      const Demand& demand, uint64_t footprint) {
   if (demand.pairs == 0) return 0;
-  const Rates& rates = ratesOf(device);
+  const Rates rates = ratesOf(device);
+  const double fusedEus = device.features.fusedEus ? 2 : 1;
   const Topology& topology = launch.topology;
 
-  // The busiest dual subslice, and its busiest pair of EUs, as shares of the whole launch.
+  // The busiest subslice, and its busiest EU or pair of EUs, as shares of the whole launch.
   const uint64_t groupsThere = divideUp(groups, std::popcount(topology.dualSubsliceMask));
   const double subsliceShare = static_cast<double>(groupsThere) / groups;
   const double pairsThere = std::ceil(demand.pairs * subsliceShare - 1e-9);
-  const double euShare = std::ceil(pairsThere / (topology.eusPerDualSubslice / 2.0)) / demand.pairs;
+  const double euShare =
+      std::ceil(pairsThere / (topology.eusPerDualSubslice / fusedEus)) / demand.pairs;
 
   // Caches are warm, and a line that does not stay in them is fetched once.
   const double bytes = std::min(footprint, demand.lines * kLineBytes + demand.texels * 16);
-  const bool fitsL3 = bytes <= device.l3Bytes;
-  const bool fitsLlc = bytes <= rates.llcBytes;
+  const bool isNear = bytes <= rates.nearBytes;
+  const bool isFar = bytes <= rates.farBytes;
   const double fetch =
-      fitsL3 ? 0 : bytes / (fitsLlc ? rates.llcBytesPerCycle : rates.memoryBytesPerCycle);
+      isNear ? 0 : bytes / (isFar ? rates.farBytesPerCycle : rates.memoryBytesPerCycle);
   const double missShare =
-      fitsL3 ? 0 : std::min(bytes / (kLineBytes * std::max<double>(demand.lines, 1)), 1.0);
-  const double missCycles = missShare * (fitsLlc ? rates.llcLatency : rates.memoryLatency) *
+      isNear ? 0 : std::min(bytes / (kLineBytes * std::max<double>(demand.lines, 1)), 1.0);
+  const double missCycles = missShare * (isFar ? rates.farLatency : rates.memoryLatency) *
                             demand.stallsOnMemory / demand.pairs;
 
   const double pairsPerGroup = static_cast<double>(demand.pairs) / groups;
   double resident =
-      std::floor(topology.eusPerDualSubslice * topology.threadsPerEu / (2 * pairsPerGroup));
+      std::floor(topology.eusPerDualSubslice * threadsPerEu(launch) / (fusedEus * pairsPerGroup));
   if (launch.slmSize != 0)
-    resident = std::min(resident, std::floor(1.0 * rates.localMemoryBytes / launch.slmSize));
+    resident = std::min(resident, std::floor(1.0 * device.slmBytesPerSubslice / launch.slmSize));
   const double meanGroup = static_cast<double>(demand.groupCycles) / groups + missCycles;
   const double waves = std::max<double>(meanGroup * groupsThere / std::max(resident, 1.0),
                                         demand.longestGroup + missCycles);
 
   return std::llround(combine({
       waves,
-      euShare * demand.aluCycles,
-      euShare * demand.mathCycles,
+      euShare * demand.busy[kFloatPipe],
+      euShare * demand.busy[kIntPipe],
+      euShare * demand.busy[kLongPipe],
+      euShare * demand.busy[kMathPipe],
+      euShare * demand.busy[kSystolicUnit],
       subsliceShare * demand.lines * rates.cyclesPerLine,
       subsliceShare * demand.bankRounds * rates.cyclesPerBankRound,
       subsliceShare * demand.texels * rates.cyclesPerTexel,

@@ -1,6 +1,6 @@
-// The timing model. Each fused pair keeps a clock as if it ran alone, and notes what it asks of the
-// units that it shares. A launch then takes as long as its busiest unit, or as its waves of
-// resident threads, whichever is longer. Nothing depends on how the host ordered the work.
+// The timing model. Each thread, or fused pair, keeps a clock as if it ran alone, and notes what it
+// asks of the units that it shares. A launch then takes as long as its busiest unit, or as its
+// waves of resident threads, whichever is longer. Nothing depends on how the host ordered the work.
 #pragma once
 
 #include <algorithm>
@@ -24,11 +24,12 @@ struct Traffic {
 
 // `bytes` at each of the offsets that `lanes` picks.
 uint32_t countLines(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes);
-uint32_t countBankRounds(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes);
+uint32_t countBankRounds(std::span<const uint64_t> offsets, uint32_t lanes, unsigned bytes,
+                         unsigned banks);
 
 // Sums over a launch.
 struct Demand {
-  uint64_t aluCycles = 0, mathCycles = 0;
+  UnitCycles<uint64_t> busy{};
   uint64_t lines = 0, bankRounds = 0, texels = 0, registers = 0;
   uint64_t groupCycles = 0, longestGroup = 0;
   uint64_t stallsOnMemory = 0;
@@ -42,7 +43,7 @@ struct Demand {
 uint32_t serviceCycles(const Rates& rates, const Traffic& traffic);
 
 // For each token, the service that the thread's latest message with it took.
-using ServiceTimes = std::array<uint16_t, 16>;
+using ServiceTimes = std::array<uint16_t, kTokens>;
 
 class Clock {
  public:
@@ -56,9 +57,9 @@ class Clock {
  private:
   uint64_t now_ = 0;
   uint64_t portFree_ = 0;
-  std::array<uint64_t, 16> sourcesRead_{};
-  std::array<uint64_t, 16> resultWritten_{};
-  uint16_t canMiss_ = 0;
+  std::array<uint64_t, kTokens> sourcesRead_{};
+  std::array<uint64_t, kTokens> resultWritten_{};
+  uint32_t canMiss_ = 0;
 };
 
 uint64_t modelCycles(const Device& device, const Launch& launch, uint64_t groups,

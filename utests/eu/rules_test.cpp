@@ -133,7 +133,8 @@ const Case kCases[] = {
   {"barrier-deadlock", "(W) cmp (16|M0) (lt)f0.0 null<1>:d r1.0<0;1,0>:d [[2|4]]:d\n (~f0.0) goto (16|M0) skip skip" +
                        kBarrier + "skip: join (16|M0) after\n after:", fourThreads},
   {"barrier-fence", R"(
-     send.dc1 (8|M0) null r20 r21 0x40 0x02026EFE {$2}
+     shl (8|M0) r22.0<1>:ud r1.0<0;1,0>:ud 2:uw
+     send.dc1 (8|M0) null r22 r21 0x40 0x02026EFE {@1,$2}
      (W) send.dc0 (8|M0) r10 r0 null 0x0 0x0219E0[[00|FE]] {$3}
      (W) sync.nop null {$3.dst})" + kBarrier + "send.dc1 (8|M0) r11 r20 null 0x0 0x02106EFE {$4}", twoThreads},
 
