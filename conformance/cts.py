@@ -48,14 +48,24 @@ PROGRAMS = {
     "image_copy": "images/clCopyImage/test_cl_copy_images small_images",
     "image_read_write": "images/clReadWriteImage/test_cl_read_write_images small_images",
     "image_fill": "images/clFillImage/test_cl_fill_images small_images",
+    "spirv_new": "spirv_new/test_spirv_new",
+    "cxx_for_opencl": "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl",
+    "command_buffer": "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer",
 }
 
 # These size their data by the device's memory, so they are shown a device with less.
 SIZED_BY_MEMORY = r"basic/(imagedim_|bufferreadwriterect)|integer_ops/(quick|vector_scalar)"
 SMALL_ALLOCATION = 1 << 20
 
+# These take minutes, so each is cut into one test for each channel type, which can be sampled.
+SPLIT_BY_CHANNEL_TYPE = ("image_streams/3D", "image_streams/2Darray")
+CHANNEL_TYPES = """CL_HALF_FLOAT CL_FLOAT CL_UNORM_INT8 CL_UNORM_INT16 CL_SNORM_INT8 CL_SNORM_INT16
+    CL_SIGNED_INT8 CL_SIGNED_INT16 CL_SIGNED_INT32
+    CL_UNSIGNED_INT8 CL_UNSIGNED_INT16 CL_UNSIGNED_INT32""".split()
+
 # The second part covers tests that give up for want of a feature, and still print "passed".
 SKIPPED = (r" test not supported$| skipped \(requires|^SKIPPED |"
+           r"SVM_ATOMICS not supported|^Device partition type .* Skipping test|"
            r"(?:Skipping (?:test|double because)|test not (?:run|executed)|NATIVE_KERNEL).*\n+"
            r"\S+ passed$")
 
@@ -91,11 +101,16 @@ def tests(folder: Path) -> Iterator[Test]:
         raise Missing(f"{folder} is not a build folder of the OpenCL-CTS")
     for suite, line in PROGRAMS.items():
         path, *flags = line.split()
-        for name in test_names(root / path) if (root / path).exists() else []:
+        program = root / path
+        if suite == "spirv_new":
+            flags += ["--spirv-binaries-path", str(program.parent / "spirv_bin")]
+        for name in test_names(program) if program.exists() else []:
             small = re.match(SIZED_BY_MEMORY, f"{suite}/{name}")
             env = simulated.interposed(max_alloc=SMALL_ALLOCATION) if small else {}
-            yield Test(f"cts/{suite}/{name}", [str(root / path), name, *flags], judge,
-                       must_launch=False, env=env)
+            split = f"{suite}/{name}" in SPLIT_BY_CHANNEL_TYPE
+            for words in ([name, kind] for kind in CHANNEL_TYPES) if split else [[name]]:
+                yield Test(f"cts/{suite}/{'-'.join(words)}", [str(program), *words, *flags], judge,
+                           must_launch=False, env=env)
 
 
 def table(chosen: list[Test], outcome_of: Callable[[Test], str | None]) -> str:

@@ -97,7 +97,7 @@ def pyopencl() -> Iterator[Test]:
     if not PYOPENCL_TESTS.is_dir():
         raise Missing("pyopencl's tests are missing: install Debian's python-pyopencl-doc")
     for file in sorted(PYOPENCL_TESTS.glob("test_*.py")):
-        for name in re.findall(r"(?m)^(?:def |(?:    )?(?=\w+ = make_))test_(\w+)", file.read_text()):
+        for name in re.findall(r"(?m)^(?:def | *(?=\w+ = make_))test_(\w+)", file.read_text()):
             command = [sys.executable, "-B", "-m", "pytest", "-qx", "-p", "no:cacheprovider",
                        "--disable-warnings", f"{file}::test_{name}"]
             yield Test(f"pyopencl/{file.stem.removeprefix('test_')}/{name}", command, judge_pytest,

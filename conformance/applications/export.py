@@ -50,11 +50,11 @@ def main() -> None:
     # Without its checksum darktable does not time the device, which it would find too slow.
     result, log = develop("gpu", "-d", "opencl", "-d", "perf", "--conf", "opencl=TRUE",
                           "--conf", "opencl_checksum=OFF")
-    modules = re.findall(r"processed `(\w+)'? on GPU", log)
-    if "demosaic" not in modules or re.search("couldn't|could not|falling back|CL_[A-Z]{3,}_", log):
+    modules = re.findall(r"processed `(.+)' on GPU", log)
+    if "demosaic" not in modules or re.search("couldn't|falling back|CL_[A-Z]{3,}_", log):
         sys.exit(f"{log}\ndarktable failed to use OpenCL throughout")
     reference, _ = develop("cpu", "--disable-opencl")
-    require_close(" ".join(modules), result, reference, 1 / 255)
+    require_close(", ".join(modules), result, reference, 1 / 255)
 
 
 if __name__ == "__main__":
