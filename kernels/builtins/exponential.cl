@@ -266,7 +266,7 @@ BUILTIN float half_recip(float x) { return __zep_rcp(x); }
 BUILTIN float half_divide(float x, float y) { return x / y; }
 
 // The compiler prefers relaxed_NAME to NAME under -cl-unsafe-math-optimizations.
-BUILTIN float relaxed_exp(float x) { return native_exp(x); }
+// exp has no such form: near 0 it is allowed 3 ulp, all of which the math unit may take.
 BUILTIN float relaxed_exp10(float x) { return native_exp10(x); }
 BUILTIN float relaxed_powr(float x, float y) { return native_powr(x, y); }
 BUILTIN float relaxed_pow(float x, float y) { return signedPower(x, y, native_powr(fabs(x), y)); }
