@@ -173,8 +173,8 @@ def isa(gpu: str = "tgl") -> Iterator[Test]:
                            env={"OCLOC": ocloc, "IGA64": f"{peers} iga64", "OPTIONS": options})
 
 
-SUITES: dict[str, Callable[[], Iterator[Test]]] = {
-    suite.__name__: suite for suite in (cells, clinfo, clpeak, piglit, clblast, isa)}
+SUITES = {suite.__name__: suite for suite in (cells, clinfo, clpeak, piglit, clblast)}
+SUITES["isa"] = isa
 
 
 def expected_failures(suite: str, driver: str) -> dict[str, str]:

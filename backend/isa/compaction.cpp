@@ -61,10 +61,15 @@ std::optional<uint64_t> compactWord(const Layout& layout, const CompactLayout& t
     if (sizeOf(*type) == 8 || widenImmediate(tables, *type, shortened) != bits) return std::nullopt;
     compact |= static_cast<uint64_t>(tables.immediate.place(shortened));
     open = ~layout.immediate.mask();
+    // Before Gen12, Intel's compiler also takes an entry with any offset for an immediate src0.
+    const OperandLayout& first = layout.src[0];
+    if (!tables.typedImmediate && first.isImmediate.get(native) != 0) open &= ~first.byte.mask();
   }
   for (const Lookup* lookup : form.lookups) {
     if ((lookup->mask() & open) == 0) continue;
-    if (!lookup->shorten(native & open, compact)) return std::nullopt;
+    const std::optional<uint64_t> index = lookup->shorten(native, open);
+    if (!index) return std::nullopt;
+    compact |= *index;
     open &= ~lookup->mask();
   }
   Word rest = native & open;

@@ -37,11 +37,16 @@ class Lookup {
   constexpr Word mask() const { return mask_; }
   constexpr Word expand(uint64_t compact) const { return entries_[index_.get(compact)]; }
 
-  // Adds the index of the entry that `native` has; false if there is none.
-  constexpr bool shorten(Word native, uint64_t& compact) const {
-    const unsigned found = slots_[slotOf(native & mask_)];
-    compact |= static_cast<uint64_t>(index_.place(found));
-    return entries_[found] == (native & mask_);
+  // The index, in its place, of an entry that agrees with `native` in the `wanted` bits.
+  constexpr std::optional<uint64_t> shorten(Word native, Word wanted) const {
+    native &= mask_ & wanted;
+    unsigned found = slots_[slotOf(native)];
+    if (entries_[found] != native) {
+      found = (mask_ & ~wanted) == 0 ? size_ : 0;
+      while (found < size_ && (entries_[found] & wanted) != native) ++found;
+      if (found == size_) return std::nullopt;
+    }
+    return static_cast<uint64_t>(index_.place(found));
   }
 
  private:

@@ -190,7 +190,7 @@ std::optional<Message> decodeLsc(const Device& device, const Send& send, unsigne
   if (m.kind == Fence) free |= kAddressSize.mask() | kRouting.mask();
   const std::optional<Send> again = encodeLsc(device, m);
   if (!again || ((again->descriptor ^ send.descriptor) & ~free) != 0) return std::nullopt;
-  m.returns = (isAtomic(m) || m.kind == Fence) && send.destinationLength() != 0;
+  m.returns = m.kind == Fence || (isAtomic(m) && send.destinationLength() != 0);
   m.prefetch = (m.kind == Load || m.kind == UntypedRead) && send.destinationLength() == 0;
   return m;
 }

@@ -29,6 +29,7 @@ constexpr Field kAtomicSimd{Slot::Simd, 12, 1, 0, 1, {16, 8}};
 constexpr Field kUntypedSimd{Slot::Simd, 12, 2, 1, 2, {16, 8}};
 constexpr Field kSingle = fixed(Slot::Count, 1);
 constexpr Field kElements{Slot::Count, 10, 2, 0, 2, {1, 2, 4}};
+constexpr Field kA64Elements{Slot::Count, 10, 2, 0, 3, {1, 2, 4, 8}};
 constexpr Field kA64Element{Slot::ElementBytes, 8, 2, 0, 2, {1, 4, 8}};
 constexpr Field kOwords{Slot::Count, 8, 3, 0, 4, {1, Field::kReserved, 2, 4, 8}};
 constexpr Field kHwords{Slot::Count, 8, 3, 1, 4, {1, 2, 4, 8}};
@@ -90,8 +91,8 @@ constexpr Row kRows[] = {
    {kSurface, bytes(4), kSingle, kSimdBit8}},
   {ScatteredRead,  kConstant, type(0x03) | kLegacySimd, Optional,
    {kSurface, bytes(4), kSingle, kSimdBit8, kInvalidate}},
-  a64(ScatteredRead,  type(0x10), kA64Element, kElements, kSimdBit12, kInvalidate),
-  a64(ScatteredWrite, type(0x1A), kA64Element, kElements, kSimdBit12),
+  a64(ScatteredRead,  type(0x10), kA64Element, kA64Elements, kSimdBit12, kInvalidate),
+  a64(ScatteredWrite, type(0x1A), kA64Element, kA64Elements, kSimdBit12),
 
   {BlockRead,  kPort0,    type(0x00), Required, {kSurface, bytes(16), kOwords, kBlockAlignment}},
   {BlockRead,  kConstant, type(0x00), Required, {kSurface, bytes(16), kOwords, kBlockAlignment}},
@@ -164,7 +165,9 @@ bool exists(const Device& device, Sfid sfid, const Message& m) {
     case Atomic:
       return features.hdc && (features.floatAtomics || !isFloat(m.atomic)) &&
              (m.elementBytes != 2 || device.isa >= IsaFamily::Gen12Lp);
-    default: return features.hdc && !(gen8 && m.a64 && m.simd > 8);
+    default:
+      if (m.count == 8 && m.a64 && device.isa > IsaFamily::Gen9) return false;
+      return features.hdc && !(gen8 && m.a64 && m.simd > 8);
   }
 }
 
@@ -224,6 +227,7 @@ std::optional<Message> decodeLegacy(const Device& device, const Send& send) {
     if (row.sfid != send.sfid) continue;
     auto message = decodeFields(row, send);
     if (!message || !exists(device, row.sfid, *message)) continue;
+    if (message->header != hasHeader(device, *message)) continue;
     message->simd *= widthScale(device, *message);
     return message;
   }
@@ -263,7 +267,7 @@ PayloadLengths payloadLengths(const Device& device, const Message& m) {
   const unsigned addresses = m.a64 ? 2 * dwords : dwords;
   const unsigned channels = std::popcount(m.channels);
   const unsigned element = m.elementBytes == 8 ? 2 * dwords : dwords;
-  const unsigned scattered = m.elementBytes == 1 ? dwords : m.count * element;
+  const unsigned scattered = m.elementBytes == 1 ? (m.count + 3) / 4 * dwords : m.count * element;
   const unsigned block = registers(m.count * m.elementBytes);
   const unsigned operands = operandCount(m.atomic) * element;
   const unsigned header = hasHeader(device, m) ? 1 : 0;

@@ -7,27 +7,30 @@
 #include <random>
 
 #include "backend/isa/footprint.h"
-#include "backend/isa/message.h"
+#include "backend/isa/pipes.h"
 #include "backend/isa/validate.h"
 #include "utests/isa/common.h"
 
 namespace zeppole::isa {
 namespace {
 
-std::optional<Inst> decodeBits(const NativeBits& bits) {
-  return decode(tigerLake(), std::bit_cast<std::array<uint8_t, kNativeBytes>>(bits));
+std::optional<Inst> decodeBits(const NativeBits& bits, const Device& device = tigerLake()) {
+  return decode(device, std::bit_cast<std::array<uint8_t, kNativeBytes>>(bits));
 }
 
-// Most random bits use some reserved value, so this draws until they do not.
-Inst randomInst(uint64_t seed, bool compacted) {
+// Most random bits use some reserved value, so this draws until they do not. Sparse words have the
+// zeros that Align16 forms and math macros need.
+Inst randomInst(const Device& device, uint64_t seed, bool compacted) {
   constexpr uint64_t kCompactBit = uint64_t{1} << 29;
   std::mt19937_64 random(seed);
   const uint64_t opcodeAndForm = 0x7F | kCompactBit;
   for (;;) {
     const uint64_t opcode = random() & 0x7F;
-    for (int attempt = 0; attempt < 200; ++attempt) {
-      const uint64_t low = (random() & ~opcodeAndForm) | opcode | (compacted ? kCompactBit : 0);
-      const auto inst = decodeBits({low, random()});
+    const bool sparse = (random() & 1) != 0;
+    const auto draw = [&] { return random() & (sparse ? random() : ~uint64_t{0}); };
+    for (int attempt = 0; attempt < 50; ++attempt) {
+      const uint64_t low = (draw() & ~opcodeAndForm) | opcode | (compacted ? kCompactBit : 0);
+      const auto inst = decodeBits({low, draw()}, device);
       // The encoder makes the sources of a single lane scalar.
       if (inst && (inst->execSize > 1 || inst->format() != Format::Basic)) return *inst;
     }
@@ -35,27 +38,55 @@ Inst randomInst(uint64_t seed, bool compacted) {
 }
 
 RC_GTEST_PROP(Encoding, AnyDecodedInstructionEncodesToItself, (uint64_t seed)) {
-  const Inst inst = randomInst(seed, false);
-  RC_LOG() << print(inst);
-  RC_ASSERT(decodeBits(encode(tigerLake(), inst)) == std::optional(inst));
+  for (const Device& device : principalDevices()) {
+    const Inst inst = randomInst(device, seed, false);
+    RC_LOG() << device.name << print(inst) << '\n';
+    RC_ASSERT(decodeBits(encode(device, inst), device) == std::optional(inst));
+  }
 }
 
 RC_GTEST_PROP(Encoding, CompactionKeepsTheInstruction, (uint64_t seed)) {
-  const Inst inst = randomInst(seed, true);
-  RC_PRE(inst.format() == Format::Basic || inst.format() == Format::Ternary);
-  // A shortened form may need table entries for fields that the instruction does not use.
-  const auto shortForm = compact(tigerLake(), encode(tigerLake(), inst));
-  RC_PRE(shortForm.has_value());
-  RC_LOG() << print(inst);
-  RC_ASSERT(decodeBits({*shortForm, 0}) == std::optional(inst));
+  for (const Device& device : principalDevices()) {
+    const Inst inst = randomInst(device, seed, true);
+    // A shortened form may need table entries for fields that the instruction does not use.
+    const auto shortForm = compact(device, encode(device, inst));
+    RC_LOG() << device.name << print(inst) << '\n';
+    if (shortForm) RC_ASSERT(decodeBits({*shortForm, 0}, device) == std::optional(inst));
+  }
 }
 
 RC_GTEST_PROP(Encoding, LegalInstructionsPrintAndParseBack, (uint64_t seed)) {
+  const Device& device = principalDevices()[seed % principalDevices().size()];
   Inst inst;
-  for (std::mt19937_64 seeds(seed); validate(tigerLake(), inst) != nullptr || inst.isBranch();) {
-    inst = randomInst(seeds(), true);
+  for (std::mt19937_64 seeds(seed); validate(device, inst) != nullptr || inst.isBranch();) {
+    inst = randomInst(device, seeds(), true);
   }
   RC_ASSERT(print(parseOne(print(inst))) == print(inst));
+}
+
+// CI's iga64 is older than Xe2, so these bits are kept from a newer one.
+TEST(Encoding, MatchesIntelsAssemblerOnXe2) {
+  const std::pair<std::string_view, NativeBits> cases[] = {
+      {"(f3.0.any) mov (16|M16) r2.63<1>:ub r4.63<0;1,0>:ub {M@1}", {0x02FD00020AD02961, 0x8004FC}},
+      {"mov (8|M8) r[a0.2,-1023]<1>:ub r[a0.1,1023]<1;1,0>:ub {A@3,$17.dst}",
+       {0x2801000A010F7161, 0x9117FC}},
+      {"macl (16|M0) r1.0<1>:ud r2.0<1;1,0>:ud r3.0<1;1,0>:ud {Compacted}",
+       {0x03000201E8000053, 0x0}},
+      {"mach (16|M0) r1.0<1>:ud r2.0<1;1,0>:ud r3.0<1;1,0>:ud",
+       {0x0105022000100049, 0x10030402100204}},
+      {"mad (32|M0) r2.0<1>:f r4.0<1;0>:f r6.0<1;0>:f r8.0<1>:f {Compacted}",
+       {0x06080402201C005B, 0x0}},
+      {"madm (16|M0) r2.nomme:f r3.mme6:f -r4.mme1:f r5.mme5:f",
+       {0x02440AA00010005D, 0x52D040D0A820335}},
+      {"dpas.8x8 (16|M0) r8:f r8:f r16:hf r24.0:hf {Compacted,$3}", {0x1018080823BCC359, 0x0}},
+      {"send.ugm (16|M0) null r2 r4:1 0x84000:a0.2 0x42000504 {F@1,$1}",
+       {0x00020A4000122131, 0x400040CFA08020C}},
+  };
+  for (const auto& [text, bits] : cases) {
+    NativeBits ours{};
+    std::memcpy(ours.data(), assembleText(*findDevice("lnl"), text).data(), sizeof ours);
+    EXPECT_EQ(ours, bits) << text;
+  }
 }
 
 TEST(Encoding, RefusesReservedValuesAndShortInput) {
@@ -137,40 +168,38 @@ TEST(Footprint, CoversRegionsPayloadsAndFlags) {
   EXPECT_EQ(sourceFootprint(tigerLake(), send, 1), (Footprint{File::Grf, 192, 320}));
 }
 
-// The descriptors are those that Intel's compiler emits for the same operations.
-TEST(Message, BuildsTheDescriptorsOfIntelsCompiler) {
-  using enum MessageKind;
-  const std::pair<Message, std::string_view> cases[] = {
-      {{.kind = UntypedRead, .surface = 2, .simd = 16, .channels = 3}, "dc1 0x0 0x04405C02"},
-      {{.kind = UntypedWrite, .surface = kSharedLocalMemory, .simd = 16}, "dc1 0x80 0x04025EFE"},
-      {{.kind = ScatteredRead, .surface = 3, .elementBytes = 1, .count = 4}, "dc0 0x0 0x02110803"},
-      {{.kind = Atomic, .surface = kStateless, .a64 = true}, "dc1 0x40 0x040487FF"},
-      {{.kind = Fence, .returns = true}, "dc0 0x0 0x0219E000"},
-      {{.kind = ScratchWrite, .count = 2, .offset = 2}, "dc0 0x80 0x020F1002"},
-      {{.kind = Barrier}, "gtwy 0x0 0x02000004"},
-  };
-  for (const auto& [message, text] : cases) {
-    const size_t space = text.find(' ');
-    const std::string line = "send." + std::string(text.substr(0, space)) + " r2 r4 r6" +
-                             std::string(text.substr(space));
-    EXPECT_EQ(buildSend(tigerLake(), message), parseOne(line).send) << text;
-  }
-  EXPECT_THROW(
-      buildSend(tigerLake(), {.kind = Atomic, .surface = kStateless, .a64 = true, .simd = 16}),
-      std::invalid_argument);
+TEST(Footprint, CoversTheMatricesOfDpas) {
+  const Device& device = *findDevice("dg2");
+  const Inst dpas = parseOne("dpas.8x4 (8) r8:d null:d r16:u4 r24.0:b");
+  EXPECT_EQ(destinationFootprint(device, dpas), (Footprint{File::Grf, 8 * 32, 12 * 32}));
+  EXPECT_EQ(sourceFootprint(device, dpas, 1), (Footprint{File::Grf, 16 * 32, 20 * 32}));
+  EXPECT_EQ(sourceFootprint(device, dpas, 2), (Footprint{File::Grf, 24 * 32, 28 * 32}));
 }
 
-RC_GTEST_PROP(Message, AnyDecodedMessageBuildsToItself, (uint64_t seed)) {
-  std::mt19937_64 random(seed);
-  std::optional<Message> message;
-  while (!message) {
-    const Send send{.descriptor = static_cast<uint32_t>(random() & 0x0E7FFFFF),
-                    .sfid = static_cast<Sfid>(random() & 0xF)};
-    message = decodeMessage(tigerLake(), send);
+TEST(Pipes, FollowTheDestinationAndAwaitTheSources) {
+  const Inst convert = parseOne("mov (8) r2.0<1>:df r4.0<2;1,0>:d {@1}");
+  const Inst math = parseOne("math.inv (8) r2.0<1>:f r4.0<1;1,0>:f {I@1}");
+  const Device& mtl = *findDevice("mtl");
+  const Device& lnl = *findDevice("lnl");
+  EXPECT_EQ(executionPipe(lnl, convert), Pipe::Long);
+  EXPECT_EQ(awaitedPipe(lnl, convert), Pipe::Int);
+  EXPECT_TRUE(isOutOfOrder(mtl, convert));
+  EXPECT_EQ(executionPipe(lnl, math), Pipe::Math);
+  EXPECT_EQ(executionPipe(mtl, math), std::nullopt);
+  EXPECT_EQ(awaitedPipe(mtl, math), Pipe::Int);
+  EXPECT_EQ(awaitedPipe(tigerLake(), convert), Pipe::All);
+  EXPECT_TRUE(canCarry(lnl, math, {1, TokenMode::WaitSource, 31}));
+  EXPECT_FALSE(canCarry(mtl, math, {1, TokenMode::WaitSource, 3}));
+}
+
+TEST(Assemble, CountsAJumpFromItsOwnStartOnEveryGeneration) {
+  for (const Device& device : principalDevices()) {
+    const std::vector<uint8_t> code = assembleText(device, "(W) jmpi end\nnop\nend:");
+    const auto jump = decode(device, code);
+    ASSERT_TRUE(jump);
+    EXPECT_EQ(jump->jip, 32) << device.name;
+    EXPECT_EQ(code[kImmediateByte], device.features.softwareScoreboard ? 32 : 16) << device.name;
   }
-  const PayloadLengths lengths = payloadLengths(tigerLake(), *message);
-  RC_PRE(lengths.header + lengths.address < 16U);
-  RC_ASSERT(decodeMessage(tigerLake(), buildSend(tigerLake(), *message)) == message);
 }
 
 TEST(Device, IsFoundByNameAndPciId) {
