@@ -1,6 +1,11 @@
 #include "zeppole/settings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -13,13 +18,31 @@ bool parseSwitch(std::string_view value) {
   return value == "1";
 }
 
+// The application may change its folder later.
+std::string absolute(std::string_view path) {
+  std::array<char, PATH_MAX> here{};
+  if (path.starts_with('/') || !getcwd(here.data(), here.size())) return std::string(path);
+  return std::string(here.data()).append("/").append(path);
+}
+
+uint32_t parseSeconds(std::string_view value) {
+  uint32_t seconds = 0;
+  if (std::from_chars(value.begin(), value.end(), seconds).ptr != value.end() || seconds == 0)
+    throw std::invalid_argument("expected a number of seconds");
+  return seconds;
+}
+
 constexpr SettingInfo kSettings[] = {
     {"ZEPPOLE_CACHE", "0 turns off the disk cache of compiled programs",
      [](Settings& settings, std::string_view value) { settings.cache = parseSwitch(value); }},
     {"ZEPPOLE_CACHE_DIR", "the cache's folder, by default $XDG_CACHE_HOME/zeppole",
-     [](Settings& settings, std::string_view value) { settings.cacheDir = value; }},
+     [](Settings& settings, std::string_view value) { settings.cacheDir = absolute(value); }},
     {"ZEPPOLE_FP64", "1 offers emulated double precision where the GPU has none",
      [](Settings& settings, std::string_view value) { settings.fp64 = parseSwitch(value); }},
+    {"ZEPPOLE_BUILD_TIMEOUT", "the seconds after which a compiler counts as stuck",
+     [](Settings& settings, std::string_view value) {
+       settings.buildSeconds = parseSeconds(value);
+     }},
     {"ZEPPOLE_DEBUG", "debug flags, with commas between",
      [](Settings& settings, std::string_view value) { settings.debug = parseDebugFlags(value); }},
 };
@@ -36,6 +59,7 @@ constexpr DebugFlagInfo kDebugFlags[] = {
     {Debug::Ir, "ir", "print the IR"},
     {Debug::Asm, "asm", "print the assembly"},
     {Debug::Api, "api", "print the reason for each OpenCL error"},
+    {Debug::Timeline, "timeline", "write calls and commands to zeppole-PID.json, for Perfetto"},
 };
 
 // Empty for a variable that is not set, and for all of them in a set-user-id program.

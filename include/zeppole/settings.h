@@ -21,7 +21,10 @@ enum class Debug : uint32_t {
   Validate = 1 << 7,
   Ir = 1 << 8,
   Asm = 1 << 9,
+  // These concern the driver alone.
   Api = 1 << 10,
+  Batches = 1 << 11,
+  Timeline = 1 << 12,
 };
 
 struct DebugFlags {
@@ -32,6 +35,7 @@ struct DebugFlags {
     bits |= static_cast<uint32_t>(flag);
     return *this;
   }
+  constexpr DebugFlags forCompiler() const { return {bits % static_cast<uint32_t>(Debug::Api)}; }
   bool operator==(const DebugFlags&) const = default;
 };
 
@@ -39,6 +43,7 @@ struct Settings {
   bool cache = true;
   std::string cacheDir;  // empty if there is neither a setting nor a home
   bool fp64 = false;
+  uint32_t buildSeconds = 600;
   DebugFlags debug;
 
   // A bad value leaves the default, with one line on stderr: a driver may not end its host.

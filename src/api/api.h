@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "src/api/newer_headers.h"
 #include "src/core/queue.h"
 
 namespace zeppole::api {
@@ -15,16 +16,52 @@ namespace zeppole::api {
 using core::Error;
 using core::require;
 
-// The code for the exception that is being handled.
-cl_int fail(const char* entryPoint) noexcept;
+// Watches an entry point on behalf of the contexts' error callbacks and the timeline. Until one of
+// those wants it to, it does nothing.
+class Watch {
+ public:
+  explicit Watch(const char* entryPoint) : entryPoint_(entryPoint) {
+    if (isWanted()) [[unlikely]]
+      enter();
+  }
+  Watch(const Watch&) = delete;
+  ~Watch() {
+    if (entered_) [[unlikely]]
+      leave();
+  }
+
+  static void want() { wanted_.store(true, std::memory_order_relaxed); }
+  // The first context that a call concerns hears of its failure.
+  static void concern(core::Context& context) {
+    if (isWanted()) [[unlikely]]
+      note(context);
+  }
+
+  // The code for the exception that is being handled.
+  cl_int fail() const noexcept;
+
+ private:
+  static bool isWanted() { return wanted_.load(std::memory_order_relaxed); }
+  static void note(core::Context& context);
+  void enter();
+  void leave();
+
+  static inline std::atomic<bool> wanted_ = false;
+  const char* entryPoint_;
+  bool entered_ = false;
+  Watch* outer_ = nullptr;
+  core::Context* context_ = nullptr;  // held
+  uint64_t start_ = 0;
+};
 
 template <class Body>
 cl_int call(const Body& body, const char* entryPoint = __builtin_FUNCTION()) noexcept {
+  Watch watch(entryPoint);  // NOLINT(misc-const-correctness): concern() changes it
   try {
     body();
     return CL_SUCCESS;
   } catch (...) {
-    return fail(entryPoint);
+    return watch.fail();
   }
 }
 
@@ -40,8 +77,16 @@ auto create(cl_int* status, const Body& body,
 
 template <class Object, class Handle>
 Object& get(Handle* handle, cl_int error = Handle::kInvalid) {
-  require(handle && handle->isValid(), error, "a handle is not valid");
-  return *static_cast<Object*>(handle);
+  require(handle && handle->isValid(), error, "a handle is null, released or of another kind");
+  Object& object = *static_cast<Object*>(handle);
+  if constexpr (std::is_same_v<Object, core::Context>) {
+    Watch::concern(object);
+  } else if constexpr (requires { *object.context; }) {
+    Watch::concern(*object.context);
+  } else if constexpr (requires { object.context(); }) {
+    Watch::concern(object.context());
+  }
+  return object;
 }
 
 template <class Object, class Handle>

@@ -78,13 +78,18 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties* 
                                     cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   return create(status, [&] {
     auto& context = get<core::Context>(handle);
-    auto properties = readMemoryProperties(list);
+    bool addressed = false;
+    auto properties = readProperties(list, CL_INVALID_PROPERTY, [&](auto name, auto value) {
+      if (name != CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT || value > CL_TRUE) unknownProperty();
+      addressed = value == CL_TRUE;
+    });
     flags = checkFlags(flags);
     require(size != 0 && size <= context.device.memoryBytes, CL_INVALID_BUFFER_SIZE,
             "the size is zero or too large");
     checkHostPointer(flags, host);
     const auto buffer = Memory::buffer(context, flags, size, host);
     buffer->properties = std::move(properties);
+    if (addressed) buffer->publishAddress();
     return buffer.publish();
   });
 }

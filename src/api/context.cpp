@@ -1,4 +1,5 @@
 #include "src/api/platform.h"
+#include "src/core/timeline.h"
 
 using namespace zeppole;
 using namespace zeppole::api;
@@ -27,6 +28,12 @@ ContextProperties readContextProperties(const cl_context_properties* list) {
   return properties;
 }
 
+Context* newContext(core::Device& device, ContextProperties properties, Context::Notify notify,
+                    void* data) {
+  if (notify || core::timeline::isOn()) Watch::want();
+  return core::make<Context>(device, std::move(properties.list), notify, data).publish();
+}
+
 }  // namespace
 
 cl_context clCreateContext(const cl_context_properties* list, cl_uint count,
@@ -40,7 +47,7 @@ cl_context clCreateContext(const cl_context_properties* list, cl_uint count,
     require(std::count(devices, devices + count, devices[0]) == count &&
                 (!properties.platform || properties.platform == &device.platform),
             CL_INVALID_DEVICE, "the devices are not all of the platform");
-    return core::make<Context>(device, std::move(properties.list), notify, data).publish();
+    return newContext(device, std::move(properties), notify, data);
   });
 }
 
@@ -50,7 +57,7 @@ cl_context clCreateContextFromType(const cl_context_properties* list, cl_device_
     ContextProperties properties = readContextProperties(list);
     require(notify || !data, CL_INVALID_VALUE, "user data without a callback");
     core::Device& device = deviceOfType(platformOrDefault(properties.platform), type);
-    return core::make<Context>(device, std::move(properties.list), notify, data).publish();
+    return newContext(device, std::move(properties), notify, data);
   });
 }
 

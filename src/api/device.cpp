@@ -11,7 +11,6 @@ using namespace zeppole::api;
 namespace core = zeppole::core;
 namespace gpu = zeppole::gpu;
 using core::Device;
-using core::offers;
 
 namespace {
 
@@ -23,8 +22,8 @@ constexpr cl_device_fp_config kIeee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND
                                       CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
 
 template <class T>
-T ifOffered(std::string_view name, std::type_identity_t<T> value) {
-  return offers(name) ? value : T{};
+T ifOffered(const Device& device, std::string_view name, std::type_identity_t<T> value) {
+  return device.offers(name) ? value : T{};
 }
 
 // Applications key their own caches on this, so it changes with the compiler.
@@ -57,8 +56,8 @@ MaybeAnswer identity(Device& device, cl_device_info name) {
     case CL_DRIVER_VERSION: return driverVersion();
     // The form is fixed, and this value means that none was submitted to Khronos.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return "v0000-01-01-00";
-    case CL_DEVICE_EXTENSIONS: return joinNames(core::extensions());
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return core::extensions();
+    case CL_DEVICE_EXTENSIONS: return joinNames(device.extensions());
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return device.extensions();
     case CL_DEVICE_UUID_KHR: return deviceUuid(properties);
     case CL_DRIVER_UUID_KHR:
       return std::bit_cast<Uuid>(
@@ -82,6 +81,12 @@ MaybeAnswer identity(Device& device, cl_device_info name) {
   }
 }
 
+std::vector<size_t> subGroupSizes(const zeppole::Device& model) {
+  std::vector<size_t> sizes;
+  for (size_t size = model.minSimdWidth; size <= 32; size *= 2) sizes.push_back(size);
+  return sizes;
+}
+
 MaybeAnswer execution(Device& device, cl_device_info name) {
   const gpu::Gpu& gpu = device.gpu;
   const zeppole::drm::Properties& properties = gpu.properties();
@@ -98,10 +103,10 @@ MaybeAnswer execution(Device& device, cl_device_info name) {
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return size_t{32};
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return Answer::boolean(true);
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
-      return ifOffered<cl_uint>("__opencl_c_subgroups", gpu.threadsPerGroup());
+      return ifOffered<cl_uint>(device, "__opencl_c_subgroups", gpu.threadsPerGroup());
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-      return Answer::boolean(offers("cl_khr_subgroups"));
-    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return std::array<size_t, 3>{8, 16, 32};
+      return Answer::boolean(device.offers("cl_khr_subgroups"));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return subGroupSizes(gpu.model);
     case CL_DEVICE_EXECUTION_CAPABILITIES: return cl_device_exec_capabilities{CL_EXEC_KERNEL};
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
       return cl_command_queue_properties{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE |
@@ -116,7 +121,17 @@ MaybeAnswer execution(Device& device, cl_device_info name) {
     case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
       return static_cast<cl_uint>(gpu::divideUp(properties.eus, properties.subslices));
     case CL_DEVICE_NUM_THREADS_PER_EU_INTEL: return cl_uint{gpu.model.threadsPerEu};
-    case CL_DEVICE_FEATURE_CAPABILITIES_INTEL: return cl_device_feature_capabilities_intel{0};
+    case CL_DEVICE_FEATURE_CAPABILITIES_INTEL:
+      return cl_device_feature_capabilities_intel{
+          (gpu.model.features.dp4a ? CL_DEVICE_FEATURE_FLAG_DP4A_INTEL : 0U) |
+          (gpu.model.features.dpas ? CL_DEVICE_FEATURE_FLAG_DPAS_INTEL : 0U)};
+    case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+      return cl_device_command_buffer_capabilities_khr{
+          CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+          CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR |
+          CL_COMMAND_BUFFER_CAPABILITY_OUT_OF_ORDER_KHR};
+    case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:
+      return cl_command_queue_properties{0};
     default: return std::nullopt;
   }
 }
@@ -141,64 +156,82 @@ MaybeAnswer memory(Device& device, cl_device_info name) {
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return Answer::boolean(!model.features.localMemory);
     case CL_DEVICE_SVM_CAPABILITIES:
       return cl_device_svm_capabilities{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER};
+    case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      // Atomics do not cross the bus of a discrete card.
+      if (model.features.localMemory) return cl_bitfield{CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL};
+      [[fallthrough]];
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+      return cl_bitfield{CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
+                         CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL};
+    case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL: return cl_bitfield{0};
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: return cl_uint{0};
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-      return ifOffered<size_t>("__opencl_c_program_scope_global_variables", 64 << 20);
+      return ifOffered<size_t>(device, "__opencl_c_program_scope_global_variables", 64 << 20);
     default: return std::nullopt;
   }
 }
 
-MaybeAnswer images(Device& /*device*/, cl_device_info name) {
-  const auto size = [](size_t limit) { return core::supportsImages() ? limit : 0; };
-  const auto count = [&](size_t limit) { return static_cast<cl_uint>(size(limit)); };
+MaybeAnswer images(Device& device, cl_device_info name) {
   switch (name) {
-    case CL_DEVICE_IMAGE_SUPPORT: return Answer::boolean(core::supportsImages());
+    case CL_DEVICE_IMAGE_SUPPORT: return Answer::boolean(true);
     case CL_DEVICE_MAX_READ_IMAGE_ARGS:
-    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS: return count(128);
+    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS: return cl_uint{128};
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-      return ifOffered<cl_uint>("__opencl_c_read_write_images", 128);
-    case CL_DEVICE_MAX_SAMPLERS: return count(gpu::kMaxSamplers);
+      return ifOffered<cl_uint>(device, "__opencl_c_read_write_images", 128);
+    case CL_DEVICE_MAX_SAMPLERS: return cl_uint{gpu::kMaxSamplers};
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
-    case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return size(kMaxImageSide);
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return kMaxImageSide;
     case CL_DEVICE_IMAGE3D_MAX_WIDTH:
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
-    case CL_DEVICE_IMAGE3D_MAX_DEPTH: return size(kMaxImage3dSide);
-    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return size(kMaxImageLayers);
-    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE: return size(kMaxImageBufferTexels);
-    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT: return count(kImagePitchAlignment);
-    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: return count(kImageBaseAlignment);
+    case CL_DEVICE_IMAGE3D_MAX_DEPTH: return kMaxImage3dSide;
+    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return kMaxImageLayers;
+    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE: return kMaxImageBufferTexels;
+    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT: return cl_uint{kImagePitchAlignment};
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: return cl_uint{kImageBaseAlignment};
     default: return std::nullopt;
   }
 }
 
-cl_device_atomic_capabilities atomicCapabilities() {
+cl_device_atomic_capabilities atomicCapabilities(const Device& device) {
   using Bits = cl_device_atomic_capabilities;
   return CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
-         ifOffered<Bits>("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
-         ifOffered<Bits>("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
-         ifOffered<Bits>("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE) |
-         ifOffered<Bits>("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
+         ifOffered<Bits>(device, "__opencl_c_atomic_order_acq_rel",
+                         CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
+         ifOffered<Bits>(device, "__opencl_c_atomic_order_seq_cst",
+                         CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
+         ifOffered<Bits>(device, "__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE) |
+         ifOffered<Bits>(device, "__opencl_c_atomic_scope_all_devices",
+                         CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
 }
 
-// The queries of cl_ext_float_atomics, which Debian's headers do not have yet.
-enum : cl_device_info { kSingleAtomics = 0x4231, kDoubleAtomics, kHalfAtomics };
-
-cl_bitfield floatAtomicCapabilities(const std::string& type) {
+cl_bitfield floatAtomicCapabilities(const Device& device, const std::string& type) {
   const std::array<std::string, 3> operations = {"load_store", "add", "min_max"};
   const std::string global = "__opencl_c_ext_" + type + "_global_atomic_";
   const std::string local = "__opencl_c_ext_" + type + "_local_atomic_";
   cl_bitfield bits = 0;
   for (size_t i = 0; i < operations.size(); ++i) {
-    bits |= ifOffered<cl_bitfield>(global + operations[i], 1 << i) |
-            ifOffered<cl_bitfield>(local + operations[i], 1 << (16 + i));
+    bits |= ifOffered<cl_bitfield>(device, global + operations[i], 1 << i) |
+            ifOffered<cl_bitfield>(device, local + operations[i], 1 << (16 + i));
   }
   return bits;
 }
 
-MaybeAnswer language(Device& /*device*/, cl_device_info name) {
+std::string ilVersions() {
+  std::string text;
+  for (const auto& [version, name] : Device::intermediateLanguages()) {
+    text.append(text.empty() ? "" : " ").append(name).append("_1.");
+    text += std::to_string(CL_VERSION_MINOR(version));
+  }
+  return text;
+}
+
+MaybeAnswer language(Device& device, cl_device_info name) {
+  const zeppole::Features& features = device.gpu.model.features;
   const auto version = [](int major, int minor) {
     return core::nameVersion("OpenCL C", CL_MAKE_VERSION(major, minor, 0));
   };
@@ -207,11 +240,16 @@ MaybeAnswer language(Device& /*device*/, cl_device_info name) {
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR: return version(1, 2).version;
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
       return std::array{version(1, 0), version(1, 1), version(1, 2), version(3, 0)};
-    case CL_DEVICE_OPENCL_C_FEATURES: return core::languageFeatures();
+    case CL_DEVICE_OPENCL_C_FEATURES: return device.languageFeatures();
+    case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: return version(1, 0).version;
+    case CL_DEVICE_IL_VERSION: return ilVersions();
+    case CL_DEVICE_ILS_WITH_VERSION: return Device::intermediateLanguages();
     case CL_DEVICE_SINGLE_FP_CONFIG: return kIeee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    case CL_DEVICE_HALF_FP_CONFIG: return ifOffered<cl_device_fp_config>("cl_khr_fp16", kIeee);
+    case CL_DEVICE_HALF_FP_CONFIG:
+      return ifOffered<cl_device_fp_config>(device, "cl_khr_fp16", kIeee);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
-      return ifOffered<cl_device_fp_config>("cl_khr_fp64", kIeee | CL_FP_SOFT_FLOAT);
+      return ifOffered<cl_device_fp_config>(device, "cl_khr_fp64",
+                                            kIeee | (features.fp64 ? 0 : CL_FP_SOFT_FLOAT));
     // Work-items are the vector lanes, so vector types gain only what wider loads do.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return cl_uint{4};
@@ -224,32 +262,38 @@ MaybeAnswer language(Device& /*device*/, cl_device_info name) {
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return cl_uint{1};
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return ifOffered<cl_uint>("cl_khr_fp16", 2);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return ifOffered<cl_uint>(device, "cl_khr_fp16", 2);
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return ifOffered<cl_uint>("cl_khr_fp64", 1);
-    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return atomicCapabilities();
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return ifOffered<cl_uint>(device, "cl_khr_fp64", 1);
+    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return atomicCapabilities(device);
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
-      return atomicCapabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+      return atomicCapabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
              CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM;
-    case kSingleAtomics: return floatAtomicCapabilities("fp32");
-    case kDoubleAtomics: return floatAtomicCapabilities("fp64");
-    case kHalfAtomics: return floatAtomicCapabilities("fp16");
+    case CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT:
+      return floatAtomicCapabilities(device, "fp32");
+    case CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT:
+      return floatAtomicCapabilities(device, "fp64");
+    case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: return floatAtomicCapabilities(device, "fp16");
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-      return Answer::boolean(offers("__opencl_c_generic_address_space"));
+      return Answer::boolean(device.offers("__opencl_c_generic_address_space"));
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
-      return Answer::boolean(offers("__opencl_c_work_group_collective_functions"));
+      return Answer::boolean(device.offers("__opencl_c_work_group_collective_functions"));
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
       return ifOffered<cl_device_integer_dot_product_capabilities_khr>(
-          "cl_khr_integer_dot_product", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
-                                            CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);
+          device, "cl_khr_integer_dot_product",
+          CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
+              CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);
     case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
     case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
-      return cl_device_integer_dot_product_acceleration_properties_khr{};
+      return cl_device_integer_dot_product_acceleration_properties_khr{
+          .signed_accelerated = features.dp4a,
+          .unsigned_accelerated = features.dp4a,
+          .mixed_signedness_accelerated = features.dp4a};
     default: return std::nullopt;
   }
 }
 
-// Sub-devices, pipes, device queues, built-in kernels and intermediate languages.
+// Sub-devices, pipes, device queues and built-in kernels.
 MaybeAnswer absentFeatures(Device& /*device*/, cl_device_info name) {
   switch (name) {
     case CL_DEVICE_PARENT_DEVICE: return cl_device_id{};
@@ -267,10 +311,8 @@ MaybeAnswer absentFeatures(Device& /*device*/, cl_device_info name) {
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return cl_uint{0};
-    case CL_DEVICE_BUILT_IN_KERNELS:
-    case CL_DEVICE_IL_VERSION: return "";
-    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
-    case CL_DEVICE_ILS_WITH_VERSION: return std::vector<cl_name_version>{};
+    case CL_DEVICE_BUILT_IN_KERNELS: return "";
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return std::vector<cl_name_version>{};
     default: return std::nullopt;
   }
 }

@@ -43,14 +43,42 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_ui
 }
 
 void* clGetExtensionFunctionAddress(const char* name) {
-  const auto entry = [](std::string_view text, auto* function) {
-    return std::pair(text, reinterpret_cast<void*>(function));
-  };
+#define ALIAS(text, function) std::pair(std::string_view(text), reinterpret_cast<void*>(function))
+#define ENTRY(function) ALIAS(#function, function)
   for (const auto& [text, function] : {
-           entry("clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR),
-           entry("clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties),
-           entry("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo),
-           entry("clGetKernelSuggestedLocalWorkSizeKHR", clGetKernelSuggestedLocalWorkSizeKHR),
+           ENTRY(clIcdGetPlatformIDsKHR),
+           ALIAS("clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties),
+           ALIAS("clCreateProgramWithILKHR", clCreateProgramWithIL),
+           ALIAS("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo),
+           ENTRY(clGetKernelSuggestedLocalWorkSizeKHR),
+           ENTRY(clSetKernelArgDevicePointerEXT),
+           ENTRY(clHostMemAllocINTEL),
+           ENTRY(clDeviceMemAllocINTEL),
+           ENTRY(clSharedMemAllocINTEL),
+           ENTRY(clMemFreeINTEL),
+           ENTRY(clMemBlockingFreeINTEL),
+           ENTRY(clGetMemAllocInfoINTEL),
+           ENTRY(clSetKernelArgMemPointerINTEL),
+           ENTRY(clEnqueueMemFillINTEL),
+           ENTRY(clEnqueueMemsetINTEL),
+           ENTRY(clEnqueueMemcpyINTEL),
+           ENTRY(clEnqueueMigrateMemINTEL),
+           ENTRY(clEnqueueMemAdviseINTEL),
+           ENTRY(clCreateCommandBufferKHR),
+           ENTRY(clRetainCommandBufferKHR),
+           ENTRY(clReleaseCommandBufferKHR),
+           ENTRY(clFinalizeCommandBufferKHR),
+           ENTRY(clEnqueueCommandBufferKHR),
+           ENTRY(clGetCommandBufferInfoKHR),
+           ENTRY(clCommandBarrierWithWaitListKHR),
+           ENTRY(clCommandCopyBufferKHR),
+           ENTRY(clCommandCopyBufferRectKHR),
+           ENTRY(clCommandCopyBufferToImageKHR),
+           ENTRY(clCommandCopyImageKHR),
+           ENTRY(clCommandCopyImageToBufferKHR),
+           ENTRY(clCommandFillBufferKHR),
+           ENTRY(clCommandFillImageKHR),
+           ENTRY(clCommandNDRangeKernelKHR),
        }) {
     if (name && text == name) return function;
   }
@@ -200,14 +228,14 @@ const cl_icd_dispatch zeppole::core::kDispatch = {
     .clSetKernelExecInfo = clSetKernelExecInfo,
     .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
     .clCloneKernel = clCloneKernel,
-    .clCreateProgramWithIL = Absent{},
+    .clCreateProgramWithIL = clCreateProgramWithIL,
     .clEnqueueSVMMigrateMem = clEnqueueSVMMigrateMem,
     .clGetDeviceAndHostTimer = clGetDeviceAndHostTimer,
     .clGetHostTimer = clGetHostTimer,
     .clGetKernelSubGroupInfo = clGetKernelSubGroupInfo,
     .clSetDefaultDeviceCommandQueue = Absent{},
     .clSetProgramReleaseCallback = Absent{},
-    .clSetProgramSpecializationConstant = Absent{},
+    .clSetProgramSpecializationConstant = clSetProgramSpecializationConstant,
     .clCreateBufferWithProperties = clCreateBufferWithProperties,
     .clCreateImageWithProperties = clCreateImageWithProperties,
     .clSetContextDestructorCallback = clSetContextDestructorCallback,

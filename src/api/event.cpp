@@ -68,7 +68,8 @@ cl_int clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t c
                                void* value, size_t* size) {
   return query(capacity, value, size, [&]() -> Answer {
     const core::Ref event = get<Event>(handle);
-    require(event->profiled && event->context->scheduler.poll(*event) == CL_COMPLETE,
+    require(event->timed && event->queue->profiles() &&
+                event->context->scheduler.poll(*event) == CL_COMPLETE,
             CL_PROFILING_INFO_NOT_AVAILABLE, "the command is not profiled, or not complete");
     switch (name) {
       case CL_PROFILING_COMMAND_QUEUED: return event->times().queued;

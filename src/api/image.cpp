@@ -11,10 +11,6 @@ using zebin::ImageType;
 
 namespace zeppole::api {
 
-void requireImages() {
-  require(core::supportsImages(), CL_INVALID_OPERATION, "the device has no images");
-}
-
 bool hasSlices(const gpu::ImageLayout& layout) {
   return layout.isArray() || layout.type == ImageType::Image3d;
 }
@@ -169,8 +165,8 @@ cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* l
                                    const cl_image_desc* description, void* host, cl_int* status) {
   return create(status, [&] {
     Context& context = get<Context>(handle);
-    requireImages();
-    auto properties = readMemoryProperties(list);
+    auto properties =
+        readProperties(list, CL_INVALID_PROPERTY, [](auto, auto) { unknownProperty(); });
     core::Ref<Memory> image;
     if (description && description->buffer) {
       Memory& parent = get<Memory>(description->buffer, CL_INVALID_IMAGE_DESCRIPTOR);
@@ -212,15 +208,12 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
                                   cl_uint capacity, cl_image_format* formats, cl_uint* count) {
   return call([&] {
     get<Context>(context);
-    const bool readAndWrite = (flags & CL_MEM_KERNEL_READ_AND_WRITE) != 0;
-    flags = checkFlags(flags & ~cl_mem_flags{CL_MEM_KERNEL_READ_AND_WRITE});
+    flags = checkFlags(flags);
     require(typeOf(type) != ImageType::None, CL_INVALID_VALUE, "no such image type");
     require(!formats || capacity != 0, CL_INVALID_VALUE, "no room for a result");
-    const bool any =
-        readAndWrite ? core::offers("__opencl_c_read_write_images") : core::supportsImages();
     cl_uint found = 0;
     for (const core::ImageFormat& format : core::imageFormats()) {
-      if (!any || !core::allows(format, flags, type)) continue;
+      if (!core::allows(format, flags, type)) continue;
       if (formats && found < capacity) formats[found] = {format.order, format.type};
       ++found;
     }

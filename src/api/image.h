@@ -4,8 +4,6 @@
 
 namespace zeppole::api {
 
-void requireImages();
-
 // Fills in pitches of zero and checks the others. For a 1D array, a slice is one layer.
 core::Pitches checkHostPitches(const gpu::ImageLayout& layout, const core::Extent& extent,
                                core::Pitches given, cl_int error);

@@ -1,63 +1,12 @@
 #include "src/core/kernel.h"
 
-#include <cstring>
-
 #include "src/api/api.h"
 
 using namespace zeppole;
 using namespace zeppole::api;
 using core::Kernel;
-using core::Memory;
-using gpu::ParameterKind;
-using zebin::ImageType;
 
 namespace {
-
-const gpu::Parameter& parameterOf(const Kernel& kernel, cl_uint index) {
-  require(index < kernel.code().parameters.size(), CL_INVALID_ARG_INDEX, "no such argument");
-  return kernel.code().parameters[index];
-}
-
-template <class Handle>
-Handle handleIn(size_t size, const void* value) {
-  require(size == sizeof(Handle), CL_INVALID_ARG_SIZE, "the size is not that of a handle");
-  Handle handle = nullptr;
-  if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof(Handle));
-  return handle;
-}
-
-Memory& memoryFor(const Kernel& kernel, cl_mem handle) {
-  Memory& memory = get<Memory>(handle);
-  require(memory.context.get() == &kernel.context(), CL_INVALID_MEM_OBJECT,
-          "the memory object belongs to another context");
-  return memory;
-}
-
-void setBuffer(Kernel& kernel, cl_uint index, cl_mem handle) {
-  Memory* buffer = handle ? &memoryFor(kernel, handle) : nullptr;
-  require(!buffer || !buffer->imageInfo, CL_INVALID_MEM_OBJECT, "not a buffer");
-  kernel.setMemory(index, buffer);
-}
-
-ImageType withoutDepth(ImageType type) {
-  if (type == ImageType::Image2dDepth) return ImageType::Image2d;
-  return type == ImageType::Image2dArrayDepth ? ImageType::Image2dArray : type;
-}
-
-void setImage(Kernel& kernel, cl_uint index, cl_mem handle) {
-  const gpu::Parameter& parameter = parameterOf(kernel, index);
-  Memory& image = memoryFor(kernel, handle);
-  require(image.imageInfo.has_value(), CL_INVALID_MEM_OBJECT, "not an image");
-  require(parameter.imageType == ImageType::None ||
-              withoutDepth(parameter.imageType) == image.imageInfo->layout.type,
-          CL_INVALID_ARG_VALUE, "the image is of another type");
-  const bool forbidden =
-      (parameter.imageAccess == zebin::Access::ReadOnly &&
-       (image.flags & CL_MEM_WRITE_ONLY) != 0) ||
-      (parameter.imageAccess == zebin::Access::WriteOnly && !image.kernelsMayWrite());
-  require(!forbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the kernel's access");
-  kernel.setMemory(index, &image);
-}
 
 std::string attributesOf(const zebin::Attributes& attributes) {
   std::string text;
@@ -165,58 +114,6 @@ cl_kernel clCloneKernel(cl_kernel handle, cl_int* status) {
 cl_int clRetainKernel(cl_kernel handle) { return retain<Kernel>(handle); }
 cl_int clReleaseKernel(cl_kernel handle) { return release<Kernel>(handle); }
 
-cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  return call([&] {
-    Kernel& kernel = get<Kernel>(handle);
-    const gpu::Parameter& parameter = parameterOf(kernel, index);
-    switch (parameter.kind) {
-      case ParameterKind::Unknown: return kernel.setValue(index, {});
-      case ParameterKind::Value:
-        require(size >= parameter.minSize && size <= parameter.maxSize, CL_INVALID_ARG_SIZE,
-                "the size is not that of the argument");
-        require(value != nullptr, CL_INVALID_ARG_VALUE, "no value");
-        return kernel.setValue(index, {static_cast<const std::byte*>(value), size});
-      case ParameterKind::Buffer: return setBuffer(kernel, index, handleIn<cl_mem>(size, value));
-      case ParameterKind::Local:
-        require(size != 0, CL_INVALID_ARG_SIZE, "local memory of no size");
-        require(value == nullptr, CL_INVALID_ARG_VALUE, "local memory takes no value");
-        return kernel.setLocal(index, size);
-      case ParameterKind::Image:
-        require(value != nullptr, CL_INVALID_ARG_VALUE, "no value");
-        return setImage(kernel, index, handleIn<cl_mem>(size, value));
-      case ParameterKind::Sampler:
-        require(value != nullptr, CL_INVALID_ARG_VALUE, "no value");
-        return kernel.setSampler(index, get<core::Sampler>(handleIn<cl_sampler>(size, value)));
-    }
-  });
-}
-
-cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* pointer) {
-  return call([&] {
-    Kernel& kernel = get<Kernel>(handle);
-    const ParameterKind kind = parameterOf(kernel, index).kind;
-    require(kind == ParameterKind::Buffer || kind == ParameterKind::Unknown, CL_INVALID_ARG_VALUE,
-            "the argument is no global or constant pointer");
-    kernel.setSharedPointer(index, pointer);
-  });
-}
-
-cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
-                           const void* value) {
-  return call([&] {
-    Kernel& kernel = get<Kernel>(handle);
-    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
-      require(size % sizeof(void*) == 0 && (value || size == 0), CL_INVALID_VALUE,
-              "not a list of pointers");
-      return kernel.setIndirect({static_cast<void* const*>(value), size / sizeof(void*)});
-    }
-    require(name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && value && size == sizeof(cl_bool),
-            CL_INVALID_VALUE, "an unknown name, or a bad value");
-    require(*static_cast<const cl_bool*>(value) == CL_FALSE, CL_INVALID_OPERATION,
-            "there is no fine-grained system SVM");
-  });
-}
-
 cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t capacity, void* value,
                        size_t* size) {
   return query(capacity, value, size, [&]() -> Answer {
@@ -237,7 +134,7 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
                           void* value, size_t* size) {
   return query(capacity, value, size, [&]() -> Answer {
     const Kernel& kernel = get<Kernel>(handle);
-    parameterOf(kernel, index);
+    require(index < kernel.code().parameters.size(), CL_INVALID_ARG_INDEX, "no such argument");
     const bool asked = !kernel.program->source || kernel.program->lastBuild()->options.find(
                                                       "-cl-kernel-arg-info") != std::string::npos;
     require(asked && index < kernel.source().args.size(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
@@ -280,7 +177,6 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_
   return query(capacity, value, size, [&]() -> Answer {
     const Kernel& kernel = get<Kernel>(handle);
     requireDevice(kernel.context(), device, true);
-    require(core::offers("__opencl_c_subgroups"), CL_INVALID_OPERATION, "there are no sub-groups");
     const size_t simd = kernel.code().env().simdSize;
     switch (name) {
       case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: sizesIn(inputSize, input); return simd;

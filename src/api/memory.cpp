@@ -20,13 +20,14 @@ constexpr cl_mem_flags kHostPointer =
 
 // Applications pass this to any Intel GPU to lift a limit that we do not have.
 constexpr cl_mem_flags kAllowUnrestrictedSizeIntel = 1 << 23;
+constexpr cl_mem_flags kHints =
+    kAllowUnrestrictedSizeIntel | CL_MEM_FORCE_HOST_MEMORY_INTEL | CL_MEM_KERNEL_READ_AND_WRITE;
 
 }  // namespace
 
 cl_mem_flags checkFlags(cl_mem_flags flags) {
-  require(
-      (flags & ~(kKernelAccess | kHostAccess | kHostPointer | kAllowUnrestrictedSizeIntel)) == 0,
-      CL_INVALID_VALUE, "unknown memory flags");
+  require((flags & ~(kKernelAccess | kHostAccess | kHostPointer | kHints)) == 0, CL_INVALID_VALUE,
+          "unknown memory flags");
   require(std::popcount(flags & kKernelAccess) <= 1 && std::popcount(flags & kHostAccess) <= 1 &&
               ((flags & CL_MEM_USE_HOST_PTR) == 0 || (flags & kHostPointer) == CL_MEM_USE_HOST_PTR),
           CL_INVALID_VALUE, "memory flags that exclude each other");
@@ -53,10 +54,7 @@ cl_mem_flags inheritFlags(const Memory& parent, cl_mem_flags flags) {
   return flags;
 }
 
-std::vector<cl_mem_properties> readMemoryProperties(const cl_mem_properties* list) {
-  require(!list || list[0] == 0, CL_INVALID_PROPERTY, "there are no memory properties");
-  return std::vector<cl_mem_properties>(list ? 1 : 0);
-}
+void unknownProperty() { throw Error{CL_INVALID_PROPERTY, "an unknown property or value"}; }
 
 Memory& getMemory(const Queue& queue, cl_mem handle) {
   Memory& memory = get<Memory>(handle);
@@ -143,6 +141,10 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t capacity, void
       case CL_MEM_OFFSET: return memory.originInParent;
       case CL_MEM_USES_SVM_POINTER: return Answer::boolean(memory.usesSharedMemory);
       case CL_MEM_PROPERTIES: return memory.properties;
+      case CL_MEM_DEVICE_ADDRESS_EXT:
+        require(memory.hasAddress(), CL_INVALID_OPERATION,
+                "the buffer was made without an address");
+        return cl_ulong{memory.view().address()};
       default: unknownQuery();
     }
   });
@@ -153,7 +155,7 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK* callbac
   return call([&] {
     Memory& memory = get<Memory>(handle);
     require(callback != nullptr, CL_INVALID_VALUE, "no callback");
-    memory.destructorCallbacks.add(callback, data);
+    memory.addDestructorCallback(callback, data);
   });
 }
 

@@ -13,7 +13,7 @@ cl_mem_flags checkFlags(cl_mem_flags flags);
 void checkHostPointer(cl_mem_flags flags, const void* host);
 // The flags of an object that shares the memory of `parent`.
 cl_mem_flags inheritFlags(const core::Memory& parent, cl_mem_flags flags);
-std::vector<cl_mem_properties> readMemoryProperties(const cl_mem_properties* list);
+[[noreturn]] void unknownProperty();
 
 core::Memory& getMemory(const core::Queue& queue, cl_mem handle);
 core::Memory& getBuffer(const core::Queue& queue, cl_mem handle,

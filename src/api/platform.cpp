@@ -41,15 +41,15 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* co
 cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t capacity, void* value,
                          size_t* size) {
   return query(capacity, value, size, [&]() -> Answer {
-    platformOrDefault(handle);
+    const Platform& platform = platformOrDefault(handle);
     switch (name) {
       case CL_PLATFORM_PROFILE: return "FULL_PROFILE";
       case CL_PLATFORM_VERSION: return kVersionText;
       case CL_PLATFORM_NUMERIC_VERSION: return kOpenClVersion;
       case CL_PLATFORM_NAME: return "Zeppole for Intel(R) Graphics";
       case CL_PLATFORM_VENDOR: return "Zeppole";
-      case CL_PLATFORM_EXTENSIONS: return joinNames(core::extensions());
-      case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return core::extensions();
+      case CL_PLATFORM_EXTENSIONS: return joinNames(platform.extensions());
+      case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return platform.extensions();
       case CL_PLATFORM_HOST_TIMER_RESOLUTION: return cl_ulong{1};
       case CL_PLATFORM_ICD_SUFFIX_KHR: return "ZEP";
       default: unknownQuery();

@@ -81,16 +81,34 @@ cl_program clCreateProgramWithBinary(cl_context handle, cl_uint count, const cl_
     require(count != 0 && devices, CL_INVALID_VALUE, "no devices");
     checkBuildArguments(context, count, devices, nullptr, nullptr);
     require(lengths && binaries, CL_INVALID_VALUE, "no binaries");
-    core::Ref<Program> program;
-    const cl_int outcome = call(
-        [&] {
-          require(lengths[0] != 0 && binaries[0], CL_INVALID_VALUE, "the binary is empty");
-          program = Program::fromBinary(context, {binaries[0], lengths[0]});
-        },
-        "clCreateProgramWithBinary");
-    if (binaryStatus) std::fill_n(binaryStatus, count, outcome);
-    require(outcome == CL_SUCCESS, outcome, "the binary was refused");
-    return program.publish();
+    const auto report = [&](cl_int code) {
+      std::fill_n(binaryStatus, binaryStatus ? count : 0, code);
+    };
+    try {
+      require(lengths[0] != 0 && binaries[0], CL_INVALID_VALUE, "the binary is empty");
+      const auto program = Program::fromBinary(context, {binaries[0], lengths[0]});
+      report(CL_SUCCESS);
+      return program.publish();
+    } catch (...) {
+      report(core::currentError().code);
+      throw;
+    }
+  });
+}
+
+cl_program clCreateProgramWithIL(cl_context handle, const void* il, size_t length, cl_int* status) {
+  return create(status, [&] {
+    Context& context = get<Context>(handle);
+    require(il && length != 0, CL_INVALID_VALUE, "no IL");
+    return Program::fromIl(context, {static_cast<const uint8_t*>(il), length}).publish();
+  });
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program handle, cl_uint id, size_t size,
+                                          const void* value) {
+  return call([&] {
+    Program& program = get<Program>(handle);
+    program.specialize(id, {static_cast<const uint8_t*>(value), value ? size : 0});
   });
 }
 
@@ -146,6 +164,8 @@ cl_program clLinkProgram(cl_context handle, cl_uint count, const cl_device_id* d
     require(inputCount != 0 && inputPrograms, CL_INVALID_VALUE, "no programs to link");
     std::vector<protocol::Bytes> inputs;
     for (cl_program input : std::span(inputPrograms, inputCount)) {
+      require(get<Program>(input).context.get() == &context, CL_INVALID_PROGRAM,
+              "an input belongs to another context");
       const auto build = get<Program>(input).lastBuild();
       require(build->kind == BinaryKind::Object || build->kind == BinaryKind::Library,
               CL_INVALID_OPERATION, "an input is no object or library");
@@ -172,7 +192,7 @@ cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t capacity
       case CL_PROGRAM_NUM_DEVICES: return cl_uint{1};
       case CL_PROGRAM_DEVICES: return cl_device_id{&program.context->device};
       case CL_PROGRAM_SOURCE: return program.source.value_or("");
-      case CL_PROGRAM_IL: return protocol::Bytes{};
+      case CL_PROGRAM_IL: return program.il();
       case CL_PROGRAM_BINARY_SIZES: return program.exportBinary().size();
       case CL_PROGRAM_BINARIES: return writeBinary(program, capacity, value);
       case CL_PROGRAM_NUM_KERNELS: return program.executable()->kernels().size();

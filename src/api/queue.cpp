@@ -76,7 +76,7 @@ cl_int clReleaseCommandQueue(cl_command_queue handle) {
     Queue& queue = get<Queue>(handle);
     const core::Ref<Context> context = queue.context;
     require(queue.release(), CL_INVALID_COMMAND_QUEUE, "released too often");
-    context->scheduler.drain();
+    if (!context->isInherited()) context->scheduler.drain();
   });
 }
 

@@ -1,4 +1,5 @@
-#include "src/api/image.h"
+#include "src/api/api.h"
+#include "src/core/memory.h"
 
 using namespace zeppole;
 using namespace zeppole::api;
@@ -13,7 +14,6 @@ struct Modes {
 };
 
 Sampler* newSampler(core::Context& context, Modes modes, std::vector<cl_sampler_properties> list) {
-  requireImages();
   require(modes.normalized <= CL_TRUE && modes.addressing >= CL_ADDRESS_NONE &&
               modes.addressing <= CL_ADDRESS_MIRRORED_REPEAT &&
               (modes.filter == CL_FILTER_NEAREST || modes.filter == CL_FILTER_LINEAR),

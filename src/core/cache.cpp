@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -109,6 +110,10 @@ void CacheEntry::store(const protocol::Reply& reply) const {
   const uint64_t checksum = XXH3_64bits_withSeed(contents.data(), contents.size(), seed_);
   contents.resize(contents.size() + sizeof checksum);
   std::memcpy(contents.data() + contents.size() - sizeof checksum, &checksum, sizeof checksum);
+
+  // Writing past this limit would raise SIGXFSZ, which ends the application.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) != 0 || contents.size() > limit.rlim_cur)
+    return;
 
   makeFolders(directory_);
   std::string temporary = path_ + ".XXXXXX";

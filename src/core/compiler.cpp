@@ -1,6 +1,7 @@
 #include "src/core/compiler.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -10,7 +11,6 @@
 
 #include "src/core/cache.h"
 #include "src/core/compiler_process.h"
-#include "src/core/platform.h"
 
 namespace zeppole::core {
 namespace {
@@ -41,13 +41,20 @@ Compilers& compilers() {
   return instance;
 }
 
-// The driver may have been loaded by a relative path, which a later chdir would spoil.
-[[gnu::constructor]] void findCompilerAtLoad() { compilers(); }
+[[gnu::constructor]] void prepareAtLoad() {
+  // The driver may have been loaded by a relative path, which a later chdir would spoil.
+  compilers();
+  // A fork must neither talk to its parent's compilers nor keep them alive.
+  pthread_atfork([] { compilers().mutex.lock(); }, [] { compilers().mutex.unlock(); },
+                 [] {
+                   compilers().idle.clear();
+                   compilers().mutex.unlock();
+                 });
+}
 
 std::optional<CompilerProcess> takeIdle() {
   const std::lock_guard lock(compilers().mutex);
   std::vector<CompilerProcess>& idle = compilers().idle;
-  std::erase_if(idle, [](const CompilerProcess& process) { return !process.isOurs(); });
   if (idle.empty()) return std::nullopt;
   CompilerProcess process = std::move(idle.back());
   idle.pop_back();
@@ -95,9 +102,10 @@ uint64_t compilerIdentity() {
   return identity;
 }
 
-protocol::Reply compile(protocol::Request request) {
-  request.debug = settings().debug;
-  request.fp64 = settings().fp64;
+protocol::Reply compile(const Device& device, protocol::Request request) {
+  request.device = device.gpu.model.name;
+  request.debug = settings().debug.forCompiler();
+  request.fp64 = device.fp64;
 
   // Most programs include nothing, and should hit from any working directory.
   const bool includes = mayInclude(request);

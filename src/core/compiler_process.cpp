@@ -12,6 +12,8 @@
 #include <csignal>
 #include <memory>
 
+#include "src/core/platform.h"
+
 // The C library's other name for clone. ThreadSanitizer takes `clone` for a fork, and would end an
 // application built with it.
 extern "C" decltype(clone) __clone;  // NOLINT(bugprone-reserved-identifier)
@@ -21,7 +23,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kTimeLimit = 600s;
 constexpr size_t kHelperStackSize = 64 << 10;
 
 // A fresh start for the compiler: no descriptor, signal disposition, variable, terminal or working
@@ -86,13 +87,17 @@ class Spawn {
   int error_ = 0;
 };
 
-bool becomesReadable(int socket) {
-  const auto deadline = std::chrono::steady_clock::now() + kTimeLimit;
+bool becomesReadable(int socket, std::chrono::steady_clock::time_point deadline) {
   pollfd watch{.fd = socket, .events = POLLIN};
-  while (std::chrono::steady_clock::now() < deadline) {
+  do {
     if (poll(&watch, 1, std::chrono::milliseconds(1s).count()) > 0) return true;
-  }
+  } while (std::chrono::steady_clock::now() < deadline);
   return false;
+}
+
+bool hasLeft(int socket) {
+  pollfd watch{.fd = socket, .events = POLLRDHUP};
+  return poll(&watch, 1, 0) > 0;
 }
 
 }  // namespace
@@ -104,7 +109,7 @@ CompilerProcess::CompilerProcess(const std::string& path) {
   }
   socket_ = drm::File(ends[0]);
   const drm::File theirs(ends[1]);
-  const timeval limit{.tv_sec = kTimeLimit.count()};
+  const timeval limit{.tv_sec = settings().buildSeconds};
   for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
     setsockopt(socket_.get(), SOL_SOCKET, option, &limit, sizeof limit);
   }
@@ -112,21 +117,20 @@ CompilerProcess::CompilerProcess(const std::string& path) {
 }
 
 std::optional<protocol::Reply> CompilerProcess::exchange(std::span<const uint8_t> request) const {
+  const std::chrono::seconds limit(settings().buildSeconds);
+  const auto deadline = std::chrono::steady_clock::now() + limit;
   std::optional<protocol::Bytes> reply;
-  bool answered = false;
   try {
     protocol::send(socket_.get(), request);
-    answered = becomesReadable(socket_.get());
-    if (answered) reply = protocol::receive(socket_.get());
+    if (becomesReadable(socket_.get(), deadline)) reply = protocol::receive(socket_.get());
   } catch (const protocol::Error&) {
-    return std::nullopt;
+    reply.reset();
   }
-  if (!answered) {
-    kill(process_, SIGKILL);  // it still holds the socket, so the id is still its own
-    throw protocol::Error("the compiler took more than ten minutes");
-  }
-  if (!reply) return std::nullopt;
-  return protocol::decodeReply(*reply);
+  if (reply) return protocol::decodeReply(*reply);
+  if (hasLeft(socket_.get())) return std::nullopt;
+  kill(process_, SIGKILL);  // it still holds the socket, so the id is still its own
+  throw protocol::Error("the compiler gave no answer within " + std::to_string(limit.count()) +
+                        " seconds (ZEPPOLE_BUILD_TIMEOUT)");
 }
 
 }  // namespace zeppole::core

@@ -17,13 +17,9 @@ class CompilerProcess {
   // Gives nothing if the compiler has left. Throws protocol::Error if it hangs or talks nonsense.
   std::optional<protocol::Reply> exchange(std::span<const uint8_t> request) const;
 
-  // False in a fork of the process that started it.
-  bool isOurs() const { return owner_ == getpid(); }
-
  private:
   drm::File socket_;
   pid_t process_ = 0;
-  pid_t owner_ = getpid();
 };
 
 }  // namespace zeppole::core

@@ -6,25 +6,6 @@
 
 namespace zeppole::core {
 
-void SharedMemory::add(std::shared_ptr<gpu::Allocation> allocation) {
-  const std::lock_guard lock(mutex_);
-  const void* start = allocation->cpu;
-  allocations_.emplace(start, std::move(allocation));
-}
-
-void SharedMemory::remove(const void* start) {
-  const std::lock_guard lock(mutex_);
-  allocations_.erase(start);
-}
-
-std::shared_ptr<gpu::Allocation> SharedMemory::find(const void* pointer) const {
-  const std::lock_guard lock(mutex_);
-  const auto after = allocations_.upper_bound(pointer);
-  if (after == allocations_.begin()) return nullptr;
-  const auto& allocation = std::prev(after)->second;
-  return pointer <= allocation->cpu + allocation->size ? allocation : nullptr;
-}
-
 Context::Context(Device& target, std::vector<cl_context_properties> list, Notify notify,
                  void* notifyData)
     : device(target),
@@ -36,9 +17,7 @@ Context::Context(Device& target, std::vector<cl_context_properties> list, Notify
       notify_(notify),
       notifyData_(notifyData) {}
 
-Context::~Context() {
-  if (!destructorCallbacks.empty()) destructorCallbacks.take(this)();
-}
+Context::~Context() { destructorCallbacks.run(this); }
 
 void Context::report(const char* problem) const {
   if (notify_) notify_(problem, nullptr, 0, notifyData_);

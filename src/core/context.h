@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-
+#include "src/core/address_map.h"
 #include "src/core/platform.h"
 #include "src/core/scheduler.h"
 
@@ -17,31 +16,14 @@ class DestructorCallbacks {
     const std::lock_guard lock(mutex_);
     list_.emplace_back(function, data);
   }
-  bool empty() const { return list_.empty(); }
-
-  std::function<void()> take(HandleType handle) {
-    return [handle, list = std::move(list_)] {
-      for (auto call = list.rbegin(); call != list.rend(); ++call)
-        call->first(handle, call->second);
-    };
+  void run(HandleType handle) const {
+    for (auto call = list_.rbegin(); call != list_.rend(); ++call)
+      call->first(handle, call->second);
   }
 
  private:
   std::mutex mutex_;
   std::vector<std::pair<Function, void*>> list_;
-};
-
-// Allocations of shared virtual memory, by address.
-class SharedMemory {
- public:
-  void add(std::shared_ptr<gpu::Allocation> allocation);
-  void remove(const void* start);
-  // The one that holds `pointer` or ends at it, if any.
-  std::shared_ptr<gpu::Allocation> find(const void* pointer) const;
-
- private:
-  mutable std::mutex mutex_;
-  std::map<const void*, std::shared_ptr<gpu::Allocation>> allocations_;
 };
 
 // Each context has its own GPU address space, so a fault in one spares the others.
@@ -52,6 +34,7 @@ class Context final : public _cl_context, public Counted {
   Context(Device& target, std::vector<cl_context_properties> list, Notify notify, void* notifyData);
   ~Context() override;
 
+  bool listens() const { return notify_ != nullptr; }
   void report(const char* problem) const;
 
   // Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
@@ -74,7 +57,8 @@ class Context final : public _cl_context, public Counted {
  public:
   gpu::Heap heap;
   gpu::Heap codeHeap;
-  SharedMemory sharedMemory;
+  AddressMap sharedMemory;              // SVM and USM
+  AddressMap addressedBuffers;          // those of cl_ext_buffer_device_address
   std::atomic<size_t> hostBuffers = 0;  // how many use the application's memory in place
   Scheduler scheduler;
 

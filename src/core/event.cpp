@@ -5,13 +5,13 @@
 
 namespace zeppole::core {
 
-Event::Event(Context& owner, Queue* commandQueue, cl_command_type commandType, bool isProfiled)
+Event::Event(Context& owner, Queue* commandQueue, cl_command_type commandType, bool isTimed)
     : context(owner),
       queue(commandQueue),
       type(commandType),
-      profiled(isProfiled),
+      timed(isTimed),
       status_(commandQueue ? CL_QUEUED : CL_SUBMITTED) {
-  if (profiled) times_.queued = gpu::now();
+  if (timed) times_.queued = gpu::now();
 }
 
 Event::~Event() = default;

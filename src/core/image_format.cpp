@@ -9,8 +9,6 @@
 #include <cstring>
 #include <string_view>
 
-#include "src/core/platform.h"
-
 namespace zeppole::core {
 namespace {
 
@@ -151,8 +149,7 @@ std::span<const ImageFormat> imageFormats() { return kFormats; }
 
 bool allows(const ImageFormat& format, cl_mem_flags flags, cl_mem_object_type imageType) {
   if (format.order == CL_DEPTH) {
-    return offers("cl_khr_depth_images") &&
-           (imageType == CL_MEM_OBJECT_IMAGE2D || imageType == CL_MEM_OBJECT_IMAGE2D_ARRAY);
+    return imageType == CL_MEM_OBJECT_IMAGE2D || imageType == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   }
   return format.writable || (flags & CL_MEM_READ_ONLY) != 0;
 }

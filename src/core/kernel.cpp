@@ -14,19 +14,22 @@ const gpu::Kernel& find(const gpu::Module& module, std::string_view name) {
   return *kernel;
 }
 
-void start(Turn& turn, Context& context, gpu::Launch launch,
+void start(Turn& turn, Context& context, gpu::Launch launch, const Allocations* indirect,
            const std::shared_ptr<const gpu::Module>& module) {
-  if (launch.arguments.kernel().prints) {
-    const auto buffer = context.allocate(kPrintfBufferSize);
-    resetPrintfBuffer(buffer->cpu);
-    launch.printfBuffer = buffer.get();
-    turn.onHost([buffer, module] {
-      const std::string text = formatPrintfBuffer(
-          {buffer->cpu, buffer->size}, [&](uint64_t address) { return module->stringAt(address); });
-      std::fwrite(text.data(), 1, text.size(), stdout);
-      std::fflush(stdout);
-    });
-  }
+  if (indirect) launch.indirect = *indirect;
+  if (!launch.arguments.kernel().prints) return turn.gpu().launch(launch);
+
+  const auto buffer = context.allocate(kPrintfBufferSize);
+  resetPrintfBuffer(buffer->cpu);
+  launch.printfBuffer = buffer.get();
+  const auto print = [buffer, module] {
+    const std::string text = formatPrintfBuffer(
+        {buffer->cpu, buffer->size}, [&](uint64_t address) { return module->stringAt(address); });
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  };
+  // Holding up the queue keeps it to one of these large buffers.
+  turn.isShared() ? turn.deliver(print) : turn.onHost(print);
   turn.gpu().launch(launch);
 }
 
@@ -76,13 +79,12 @@ void Kernel::setMemory(size_t index, Memory* memory) {
   commit(index);
 }
 
-void Kernel::setSharedPointer(size_t index, const void* pointer) {
-  auto shared = context().sharedMemory.find(pointer);
-  require(shared || !pointer, CL_INVALID_ARG_VALUE, "the pointer is in no SVM allocation");
+void Kernel::setPointer(size_t index, const void* pointer,
+                        std::shared_ptr<gpu::Allocation> allocation) {
   Value& value = values_[index];
   value.memory = nullptr;
-  value.number = shared ? static_cast<const std::byte*>(pointer) - shared->cpu : 0;
-  value.shared = std::move(shared);
+  value.number = reinterpret_cast<uint64_t>(pointer) - (allocation ? allocation->address : 0);
+  value.shared = std::move(allocation);
   commit(index);
 }
 
@@ -96,14 +98,22 @@ void Kernel::setLocal(size_t index, size_t size) {
   commit(index);
 }
 
-void Kernel::setIndirect(std::span<void* const> pointers) {
-  std::vector<std::shared_ptr<gpu::Allocation>> allocations;
-  for (const void* pointer : pointers) {
-    if (!pointer) continue;
-    allocations.push_back(context().sharedMemory.find(pointer));
-    require(allocations.back() != nullptr, CL_INVALID_VALUE, "a pointer is in no SVM allocation");
+void Kernel::setIndirect(cl_kernel_exec_info name, Allocations allocations, bool all) {
+  indirect_.erase(name);
+  if (all || !allocations.empty()) indirect_[name] = {std::move(allocations), all};
+}
+
+std::shared_ptr<const Allocations> Kernel::indirectAllocations() const {
+  if (indirect_.empty()) return nullptr;
+  std::shared_ptr<const Allocations> shared;
+  Allocations listed;
+  for (const auto& [name, indirect] : indirect_) {
+    if (indirect.all && !shared) shared = context().sharedMemory.all();
+    listed.insert(listed.end(), indirect.listed.begin(), indirect.listed.end());
   }
-  indirect_ = std::move(allocations);
+  if (listed.empty()) return shared;
+  if (shared) listed.insert(listed.end(), shared->begin(), shared->end());
+  return std::make_shared<const Allocations>(std::move(listed));
 }
 
 gpu::View Kernel::Value::view() const {
@@ -135,7 +145,8 @@ void Kernel::commit(size_t index) {
   large_ = large_ + isLarge - std::exchange(value.isLarge, isLarge);
 }
 
-void Kernel::enqueue(const Command& command, const gpu::Range& range) {
+void Kernel::enqueue(Command command, const gpu::Range& range) {
+  command.label = source().name;
   if (large_ == 0) return launch(command, range, arguments_, attachment_.build->module);
   const auto module = program->largeBufferModule();
   gpu::Arguments arguments(context().device.gpu, find(*module, source().name));
@@ -147,20 +158,21 @@ void Kernel::launch(const Command& command, const gpu::Range& range,
                     const gpu::Arguments& arguments,
                     const std::shared_ptr<const gpu::Module>& module) {
   Context& owner = context();
-  const auto capture = [&]() -> Scheduler::Start {
+  const auto indirect = indirectAllocations();
+  const auto capture = [&]() -> Start {
     std::vector<Ref<Memory>> memory;
-    std::vector<std::shared_ptr<gpu::Allocation>> shared;
+    Allocations shared;
     for (const Value& value : values_) {
       if (value.memory) memory.emplace_back(value.memory);
       if (value.shared) shared.push_back(value.shared);
     }
-    return [&owner, arguments, range, module, indirect = indirect_, keptMemory = std::move(memory),
+    return [&owner, arguments, range, module, indirect, keptMemory = std::move(memory),
             keptShared = std::move(shared)](Turn& turn) {
-      start(turn, owner, {arguments, range, indirect}, module);
+      start(turn, owner, {arguments, range}, indirect.get(), module);
     };
   };
   owner.scheduler.enqueue(
-      command, [&](Turn& turn) { start(turn, owner, {arguments, range, indirect_}, module); },
+      command, [&](Turn& turn) { start(turn, owner, {arguments, range}, indirect.get(), module); },
       capture);
 }
 

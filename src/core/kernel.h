@@ -26,12 +26,15 @@ class Kernel final : public _cl_kernel, public Counted {
 
   void setValue(size_t index, std::span<const std::byte> value);
   void setMemory(size_t index, Memory* memory);
-  void setSharedPointer(size_t index, const void* pointer);
+  // Without an allocation the kernel gets the address, but cannot reach it.
+  void setPointer(size_t index, const void* pointer, std::shared_ptr<gpu::Allocation> allocation);
   void setSampler(size_t index, const Sampler& sampler);
   void setLocal(size_t index, size_t size);
-  void setIndirect(std::span<void* const> pointers);
+  // What the kernel reaches through pointers in memory. Each name of clSetKernelExecInfo has a
+  // list of its own, or a switch for all shared memory.
+  void setIndirect(cl_kernel_exec_info name, Allocations allocations, bool all = false);
 
-  void enqueue(const Command& command, const gpu::Range& range);
+  void enqueue(Command command, const gpu::Range& range);
 
   const Ref<Program> program;
 
@@ -50,13 +53,19 @@ class Kernel final : public _cl_kernel, public Counted {
     Memory* memory = nullptr;
     std::weak_ptr<char> memoryLifetime;
     std::shared_ptr<gpu::Allocation> shared;
-    uint64_t number = 0;  // an offset into `shared`, or a local size
+    uint64_t number = 0;  // an offset into `shared`, a bare address, or a local size
     gpu::SamplerMode sampler{};
     bool isLarge = false;  // beyond the reach of this code
 
     gpu::View view() const;
   };
 
+  struct Indirect {
+    Allocations listed;
+    bool all;
+  };
+
+  std::shared_ptr<const Allocations> indirectAllocations() const;
   void apply(size_t index, gpu::Arguments& arguments) const;
   void commit(size_t index);
   void launch(const Command& command, const gpu::Range& range, const gpu::Arguments& arguments,
@@ -67,7 +76,7 @@ class Kernel final : public _cl_kernel, public Counted {
   std::vector<Value> values_;
 
   size_t large_ = 0;
-  std::vector<std::shared_ptr<gpu::Allocation>> indirect_;
+  std::map<cl_kernel_exec_info, Indirect> indirect_;
 };
 
 }  // namespace zeppole::core

@@ -31,6 +31,7 @@ Ref<Memory> Memory::buffer(Context& context, cl_mem_flags flags, size_t size, vo
   if (!buffer->allocation_) {
     buffer->allocation_ = context.allocate(size, placementFor(flags));
     if (host) copyNow(context, buffer->at({}), Place::onHost(host), {size, 1, 1});
+    if (size >= kWorthFreeingSoon) buffer->planCleanUp();
   }
   return buffer;
 }
@@ -48,8 +49,7 @@ void Memory::useInPlace() {
   }
   try {
     allocation_ = context->heap.import(host, size);
-    imported_ = true;
-    ++context->hostBuffers;
+    planCleanUp(true);
   } catch (const std::system_error&) {
     allocation_ = nullptr;  // read-only or device pages cannot be imported, so they are copied
   }
@@ -61,6 +61,7 @@ Ref<Memory> Memory::image(Context& context, cl_mem_flags flags, cl_mem_object_ty
   const Ref<Memory> memory = new Memory(context, type, flags, layout.slicePitch * layout.slices);
   memory->imageInfo = image;
   memory->allocation_ = context.allocate(memory->size, placementFor(flags));
+  if (memory->size >= kWorthFreeingSoon) memory->planCleanUp();
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) memory->hostPointer = host;
   if (host) {
     copyNow(context, memory->at({}), Place::onHost(host, image.hostPitches),
@@ -92,19 +93,30 @@ void Memory::shareWith(Memory& source, size_t origin) {
   if (source.hostPointer) hostPointer = static_cast<std::byte*>(source.hostPointer) + origin;
 }
 
+void Memory::planCleanUp(bool imported) {
+  callbacks_ = std::make_shared<DestructorCallbacks<cl_mem>>();
+  cleanUp_ = context->scheduler.makeCleanUp(
+      [&owner = *context, imported, callbacks = callbacks_, handle = cl_mem{this}] {
+        if (imported) --owner.hostBuffers;
+        callbacks->run(handle);
+      });
+  if (imported) ++context->hostBuffers;
+}
+
+void Memory::addDestructorCallback(DestructorCallbacks<cl_mem>::Function function, void* data) {
+  const std::lock_guard lock(mutex_);
+  if (!cleanUp_) planCleanUp();
+  callbacks_->add(function, data);
+}
+
+void Memory::publishAddress() {
+  context->addressedBuffers.add({allocation_});
+  addressed_ = true;
+}
+
 Memory::~Memory() {
-  if (!allocation_) return;
-  const bool freesMuch = !parent && size >= kWorthFreeingSoon;
-  if (destructorCallbacks.empty() && !imported_ && !freesMuch) return;
-  try {
-    context->scheduler.afterUse(*allocation_, [owner = context, imported = imported_,
-                                               callbacks = destructorCallbacks.take(this)] {
-      if (imported) --owner->hostBuffers;
-      callbacks();
-    });
-  } catch (const std::exception&) {
-    context->report("Out of memory: a destructor callback was not called.");
-  }
+  if (addressed_) context->addressedBuffers.remove(*allocation_);
+  if (cleanUp_) context->scheduler.cleanUpAfter(*allocation_, *cleanUp_);
 }
 
 Place Memory::at(const Extent& origin, Pitches pitches) {

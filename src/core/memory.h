@@ -64,6 +64,11 @@ class Memory final : public _cl_mem, public Counted {
   // and for memory on a card.
   Place mappedAt(const Extent& origin);
 
+  void addDestructorCallback(DestructorCallbacks<cl_mem>::Function function, void* data);
+  // Lets kernels reach it by its address.
+  void publishAddress();
+  bool hasAddress() const { return addressed_ || (parent && parent->hasAddress()); }
+
   void addMapping(void* pointer, const Mapping& mapping);
   std::optional<Mapping> takeMapping(void* pointer);
   cl_uint mappingCount() const;
@@ -81,7 +86,6 @@ class Memory final : public _cl_mem, public Counted {
   std::optional<Image> imageInfo;
   std::vector<cl_mem_properties> properties;
 
-  DestructorCallbacks<cl_mem> destructorCallbacks;
   // Lets a kernel see that its argument is gone, without keeping it.
   const std::shared_ptr<char> lifetime = std::make_shared<char>();
 
@@ -90,15 +94,18 @@ class Memory final : public _cl_mem, public Counted {
       : context(owner), type(objectType), flags(memoryFlags), size(bytes) {}
 
   void useInPlace();
+  void planCleanUp(bool imported = false);
   void shareWith(Memory& source, size_t origin);
 
   std::shared_ptr<gpu::Allocation> allocation_;
   uint64_t offset_ = 0;
-  bool imported_ = false;
+  bool addressed_ = false;
 
   mutable std::mutex mutex_;
   std::shared_ptr<gpu::Allocation> shadow_;  // what memory on a card is mapped through
   std::vector<std::pair<void*, Mapping>> mappings_;
+  std::shared_ptr<DestructorCallbacks<cl_mem>> callbacks_;
+  Ref<Event> cleanUp_;
 };
 
 class Sampler final : public _cl_sampler, public Counted {

@@ -9,7 +9,7 @@
 
 namespace zeppole::core {
 
-// Ends an API call with `code`. ZEPPOLE_DEBUG=api prints the reason.
+// Ends an API call with `code`. The context's callback and ZEPPOLE_DEBUG=api give the reason.
 struct Error {
   cl_int code;
   const char* reason;
@@ -39,6 +39,7 @@ enum class Kind : uint64_t {
   Program,
   Kernel,
   Event,
+  CommandBuffer,
 };
 
 template <Kind kExpected, cl_int kError>
@@ -54,6 +55,9 @@ struct Handle {
   const cl_icd_dispatch* dispatch_ = &kDispatch;
   volatile Kind kind_ = kExpected;  // volatile, or the destructor's store would be dropped
 };
+
+// How many forks lie between this process and the one that first used the driver.
+inline uint32_t forkDepth = 0;
 
 // The application's references are counted apart from the driver's, and together hold one.
 class Counted {
@@ -75,10 +79,13 @@ class Counted {
     do {
       if (count == 0) return false;
     } while (!retains_.compare_exchange_weak(count, count - 1, std::memory_order_acq_rel));
-    if (count == 1) drop();
+    if (count == 1 && !isInherited()) drop();
     return true;
   }
   cl_uint retainCount() const { return retains_.load(std::memory_order_relaxed); }
+
+  // A fork shares its parent's GPU objects, so it must not free them, say in a static destructor.
+  bool isInherited() const { return forkDepth_ != forkDepth; }
 
  protected:
   virtual ~Counted() = default;
@@ -86,6 +93,7 @@ class Counted {
  private:
   std::atomic<uint32_t> references_ = 0;
   std::atomic<cl_uint> retains_ = 0;
+  const uint32_t forkDepth_ = forkDepth;
 };
 
 // One of the driver's references.
@@ -140,4 +148,6 @@ struct _cl_sampler : zeppole::core::Handle<zeppole::core::Kind::Sampler, CL_INVA
 struct _cl_program : zeppole::core::Handle<zeppole::core::Kind::Program, CL_INVALID_PROGRAM> {};
 struct _cl_kernel : zeppole::core::Handle<zeppole::core::Kind::Kernel, CL_INVALID_KERNEL> {};
 struct _cl_event : zeppole::core::Handle<zeppole::core::Kind::Event, CL_INVALID_EVENT> {};
+struct _cl_command_buffer_khr
+    : zeppole::core::Handle<zeppole::core::Kind::CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR> {};
 // NOLINTEND(bugprone-reserved-identifier)

@@ -1,5 +1,6 @@
 #include "src/core/platform.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -10,15 +11,24 @@
 namespace zeppole::core {
 namespace {
 
-constexpr Extension kApiExtensions[] = {
-    {"cl_khr_create_command_queue"},
-    {"cl_khr_device_uuid"},
-    {"cl_khr_extended_versioning"},
-    {"cl_khr_icd"},
-    {"cl_khr_pci_bus_info"},
-    {"cl_khr_priority_hints"},
-    {"cl_khr_suggested_local_work_size"},
-    {"cl_intel_device_attribute_query"},
+constexpr cl_version kFirst = CL_MAKE_VERSION(1, 0, 0);
+constexpr cl_name_version kIcdExtension = {kFirst, "cl_khr_icd"};
+constexpr cl_name_version kApiExtensions[] = {
+    kIcdExtension,
+    // Provisional: later revisions change the functions' parameters.
+    {CL_MAKE_VERSION(0, 9, 3), "cl_khr_command_buffer"},
+    {kFirst, "cl_khr_create_command_queue"},
+    {kFirst, "cl_khr_device_uuid"},
+    {kFirst, "cl_khr_extended_versioning"},
+    {kFirst, "cl_khr_il_program"},
+    {kFirst, "cl_khr_pci_bus_info"},
+    {kFirst, "cl_khr_priority_hints"},
+    {kFirst, "cl_khr_suggested_local_work_size"},
+    {CL_MAKE_VERSION(1, 0, 2), "cl_ext_buffer_device_address"},
+    {kFirst, "cl_ext_cxx_for_opencl"},
+    {kFirst, "cl_intel_device_attribute_query"},
+    {kFirst, "cl_intel_mem_force_host_memory"},
+    {kFirst, "cl_intel_unified_shared_memory"},
 };
 
 // A card needs a little of its memory for itself, and the system more of what it shares.
@@ -30,6 +40,7 @@ uint64_t usableMemory(const gpu::Gpu& gpu) {
 }
 
 std::vector<Platform*> discover() {
+  pthread_atfork(nullptr, nullptr, [] { ++forkDepth; });
   std::vector<Platform*> found;
   for (drm::Candidate& candidate : drm::openDevices(hasTransferKernels)) {
     if (candidate.device) {
@@ -45,19 +56,22 @@ std::vector<Platform*> discover() {
   return found;
 }
 
-bool isOffered(const Extension& extension) { return !extension.needsFp64 || settings().fp64; }
-
-void append(std::vector<cl_name_version>& list, std::span<const Extension> table) {
+std::vector<cl_name_version> offeredRows(const Device& device, std::span<const Extension> table) {
+  std::vector<cl_name_version> list;
   for (const Extension& row : table) {
-    if (isOffered(row))
+    if (row.isOffered(device.gpu.model, device.fp64))
       list.push_back(nameVersion(row.name, CL_MAKE_VERSION(row.major, row.minor, 0)));
   }
+  return list;
 }
 
 }  // namespace
 
 Device::Device(Platform& owner, gpu::Gpu hardware)
-    : platform(owner), gpu(std::move(hardware)), memoryBytes(usableMemory(gpu)) {}
+    : platform(owner),
+      gpu(std::move(hardware)),
+      memoryBytes(usableMemory(gpu)),
+      fp64(gpu.model.features.fp64 || settings().fp64) {}
 
 std::span<Platform* const> platforms() {
   static const auto& all = *new std::vector(discover());
@@ -75,30 +89,33 @@ cl_name_version nameVersion(std::string_view name, cl_version version) {
   return result;
 }
 
-std::vector<cl_name_version> extensions() {
-  std::vector<cl_name_version> list;
-  append(list, kLanguageExtensions);
-  append(list, kApiExtensions);
+std::vector<cl_name_version> Device::extensions() const {
+  std::vector<cl_name_version> list = offeredRows(*this, kLanguageExtensions);
+  list.insert(list.end(), std::begin(kApiExtensions), std::end(kApiExtensions));
   return list;
 }
 
-std::vector<cl_name_version> languageFeatures() {
-  std::vector<cl_name_version> list;
-  append(list, kLanguageFeatures);
+std::vector<cl_name_version> Device::languageFeatures() const {
+  return offeredRows(*this, kLanguageFeatures);
+}
+
+std::vector<cl_name_version> Device::intermediateLanguages() {
+  std::vector<cl_name_version> list(kSpirvMinorVersion + 1, {.name = "SPIR-V"});
+  for (cl_uint minor = 0; cl_name_version& entry : list)
+    entry.version = CL_MAKE_VERSION(1, minor++, 0);
   return list;
 }
 
-bool offers(std::string_view extensionOrFeature) {
+bool Device::offers(std::string_view extensionOrFeature) const {
   const auto matches = [&](const Extension& row) {
-    return row.name == extensionOrFeature && isOffered(row);
+    return row.name == extensionOrFeature && row.isOffered(gpu.model, fp64);
   };
   return std::ranges::any_of(kLanguageExtensions, matches) ||
          std::ranges::any_of(kLanguageFeatures, matches);
 }
 
-bool supportsImages() {
-  static const bool supported = offers("__opencl_c_images");
-  return supported;
+std::vector<cl_name_version> Platform::extensions() const {
+  return device ? device->extensions() : std::vector{kIcdExtension};
 }
 
 }  // namespace zeppole::core

@@ -13,9 +13,10 @@ using protocol::BinaryKind;
 constexpr std::string_view kLargeBufferOption = " -cl-intel-greater-than-4GB-buffer-required";
 
 // OpenCL C 1.x promises uniform groups, and a compiler may rely on it.
-bool allowsUnevenGroups(std::string_view options) {
+bool allowsUnevenGroups(std::string_view options, bool fromIl) {
   const auto has = [&](std::string_view option) { return options.find(option) != options.npos; };
-  return (has("-cl-std=CL2") || has("-cl-std=CL3")) && !has("-cl-uniform-work-group-size");
+  return (fromIl || has("-cl-std=CL2") || has("-cl-std=CL3") || has("-cl-std=CLC++")) &&
+         !has("-cl-uniform-work-group-size");
 }
 
 // An executable binary serves without a build, as some applications expect.
@@ -30,6 +31,18 @@ Ref<Program> Program::fromSource(Context& context, std::string source) {
   return new Program(context, std::move(source));
 }
 
+Ref<Program> Program::fromIl(Context& context, std::span<const uint8_t> bytes) {
+  const Ref<Program> program = new Program(context, std::nullopt);
+  program->il_.emplace(bytes);
+  return program;
+}
+
+void Program::specialize(uint32_t id, std::span<const uint8_t> value) {
+  const std::lock_guard lock(mutex_);
+  require(il_.has_value(), CL_INVALID_PROGRAM, "the program was not made from IL");
+  il_->specialize(id, value);
+}
+
 Ref<Program> Program::forLinking(Context& context) {
   const Ref<Program> program = new Program(context, std::nullopt);
   program->linked_ = true;
@@ -41,7 +54,8 @@ Ref<Program> Program::fromBinary(Context& context, std::span<const uint8_t> byte
   auto [zebin, recipe] = Binary::unpack(bytes);
   Build build;
   if (zebin.empty() && recipe && recipe->inputs.size() == 1) {
-    require(recipe->device == context.device.gpu.model.name, CL_INVALID_BINARY,
+    const zeppole::Device* target = findDevice(recipe->device);
+    require(target && target->principal == context.device.gpu.model.principal, CL_INVALID_BINARY,
             "the object is for another GPU");
     build.kind = recipe->action == Action::Link ? BinaryKind::Library : BinaryKind::Object;
     build.binary = std::move(recipe->inputs[0]);
@@ -70,7 +84,7 @@ protocol::Bytes Program::exportBinary() {
   if (recipe_ && recipe_->inputs.empty()) {
     protocol::Request request = *recipe_;
     request.action = Action::Compile;
-    protocol::Reply reply = core::compile(std::move(request));
+    protocol::Reply reply = core::compile(context->device, std::move(request));
     if (reply.status == protocol::Status::Success) {
       recipe_->source.clear();
       recipe_->inputs = {std::move(reply.binary)};
@@ -90,17 +104,17 @@ std::shared_ptr<const gpu::Module> Program::load(std::span<const uint8_t> binary
 cl_int Program::build(const std::string& options) {
   require(!linked_, CL_INVALID_OPERATION, "the program was made by linking");
   protocol::Request request{.options = options, .source = source.value_or("")};
-  if (const auto last = lastBuild(); !source && last->kind != BinaryKind::Executable) {
+  if (const auto last = lastBuild(); !canCompile() && last->kind != BinaryKind::Executable) {
     request.inputs = {last->binary};
   }
   return run(std::move(request), CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE);
 }
 
 cl_int Program::compile(const std::string& options, std::vector<protocol::Header> headers) {
-  require(source.has_value(), CL_INVALID_OPERATION, "the program has no source");
+  require(canCompile(), CL_INVALID_OPERATION, "the program has no source or IL");
   return run({.action = Action::Compile,
               .options = options,
-              .source = *source,
+              .source = source.value_or(""),
               .headers = std::move(headers)},
              CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE);
 }
@@ -111,12 +125,12 @@ cl_int Program::link(const std::string& options, std::vector<protocol::Bytes> in
 }
 
 cl_int Program::run(protocol::Request request, cl_int badOptions, cl_int failure) {
-  request.device = context->device.gpu.model.name;
   std::unique_lock lock(mutex_);
   require(build_->status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION, "a build is under way");
   require(kernelCount_ == 0, CL_INVALID_OPERATION, "the program has kernels");
-  // A program without source keeps its binary, whatever happens.
-  const auto result = source ? std::make_shared<Build>() : std::make_shared<Build>(*build_);
+  if (il_) request.inputs = {il_->specialized()};
+  // A program made from a binary keeps it, whatever happens.
+  const auto result = canCompile() ? std::make_shared<Build>() : std::make_shared<Build>(*build_);
   result->options = request.options;
   result->log.clear();
   result->status = CL_BUILD_IN_PROGRESS;
@@ -132,8 +146,8 @@ cl_int Program::run(protocol::Request request, cl_int badOptions, cl_int failure
   }
   result->status = outcome == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
   if (result->module) {
-    result->allowsUnevenGroups =
-        allowsUnevenGroups(source ? request.options : result->module->program().buildOptions);
+    result->allowsUnevenGroups = allowsUnevenGroups(
+        canCompile() ? request.options : result->module->program().buildOptions, il_.has_value());
   }
 
   lock.lock();
@@ -145,7 +159,7 @@ cl_int Program::run(protocol::Request request, cl_int badOptions, cl_int failure
 
 cl_int Program::produce(const protocol::Request& request, Build& build, cl_int badOptions,
                         cl_int failure) {
-  protocol::Reply reply = core::compile(request);
+  protocol::Reply reply = core::compile(context->device, request);
   build.log = std::move(reply.log);
   if (reply.status == protocol::Status::InvalidOptions) return badOptions;
   if (reply.status != protocol::Status::Success) return failure;
@@ -190,7 +204,7 @@ std::shared_ptr<const gpu::Module> Program::largeBufferModule() {
           "the program's binary was not built for buffers above 4 GiB");
   protocol::Request request = *recipe_;
   request.options += kLargeBufferOption;
-  const protocol::Reply reply = core::compile(std::move(request));
+  const protocol::Reply reply = core::compile(context->device, std::move(request));
   require(reply.status == protocol::Status::Success, CL_OUT_OF_RESOURCES,
           "the program did not compile for buffers above 4 GiB");
   largeBufferModule_ = load(reply.binary, build_->module.get());

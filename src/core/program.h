@@ -1,7 +1,7 @@
 #pragma once
 
 #include "src/core/context.h"
-#include "zeppole/protocol.h"
+#include "src/core/spirv.h"
 
 namespace zeppole::core {
 
@@ -21,7 +21,13 @@ class Program final : public _cl_program, public Counted {
   static Ref<Program> fromSource(Context& context, std::string source);
   // Throws CL_INVALID_BINARY for what could not be run or linked.
   static Ref<Program> fromBinary(Context& context, std::span<const uint8_t> bytes);
+  static Ref<Program> fromIl(Context& context, std::span<const uint8_t> bytes);
   static Ref<Program> forLinking(Context& context);
+
+  // Empty unless the program was made from IL.
+  protocol::Bytes il() const { return il_ ? il_->original() : protocol::Bytes{}; }
+  // For the builds that follow.
+  void specialize(uint32_t id, std::span<const uint8_t> value);
 
   // These give CL_SUCCESS or the error of a build that took place; the log tells more.
   cl_int build(const std::string& options);
@@ -49,6 +55,7 @@ class Program final : public _cl_program, public Counted {
   Program(Context& owner, std::optional<std::string> text)
       : context(owner), source(std::move(text)) {}
 
+  bool canCompile() const { return source || il_; }
   cl_int run(protocol::Request request, cl_int badOptions, cl_int failure);
   cl_int produce(const protocol::Request& request, Build& build, cl_int badOptions, cl_int failure);
   std::shared_ptr<const gpu::Module> load(std::span<const uint8_t> binary,
@@ -58,6 +65,7 @@ class Program final : public _cl_program, public Counted {
   std::shared_ptr<const Build> build_ = std::make_shared<Build>();
   size_t kernelCount_ = 0;
   bool linked_ = false;
+  std::optional<Spirv> il_;
 
   std::optional<protocol::Request> recipe_;  // makes the executable again
   std::shared_ptr<const gpu::Module> largeBufferModule_;

@@ -1,6 +1,7 @@
 zeppole_test_program(api_test zeppole_test_support ${CMAKE_DL_LIBS})
-# The tests stand between the driver and the simulator by defining ioctl themselves.
-target_link_options(api_test PRIVATE LINKER:--export-dynamic-symbol=ioctl)
+# The tests stand between the driver and the simulator by defining ioctl themselves, and do the
+# same with the C library's allocator.
+target_link_options(api_test PRIVATE LINKER:--export-dynamic)
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS
                                             DRIVER="$<TARGET_FILE:zeppole>"
                                             COMPILER="$<TARGET_FILE:zeppolec>")

@@ -48,7 +48,7 @@ cl_int statusOf(cl_event event) {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  for (int attempt = 0; attempt < 60'000 && !condition(); ++attempt) {
+  for (int attempt = 0; attempt < 20'000 && !condition(); ++attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return condition();

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <CL/cl_ext.h>
 #include <gtest/gtest.h>
 
 #include <functional>
 
 #include "utests/support/opencl.h"
+
+// An extension's function, which the ICD loader does not export.
+#define EXTENSION(name)                \
+  reinterpret_cast<decltype(&(name))>( \
+      clGetExtensionFunctionAddressForPlatform(gpu().platform, #name))
 
 namespace zeppole::test {
 
@@ -41,6 +47,12 @@ Event enqueue(cl_command_queue queue, cl_kernel kernel, size_t items,
               const std::vector<cl_event>& waitList = {});
 Event marker(cl_command_queue queue, const std::vector<cl_event>& waitList = {});
 int readInt(cl_command_queue queue, cl_mem buffer, size_t index = 0);
+
+// Runs a statement in a new process, where the driver has yet to read its settings.
+#define EXPECT_IN_NEW_PROCESS(statement, errorOutput)                                          \
+  GTEST_FLAG_SET(death_test_style, "threadsafe");                                              \
+  EXPECT_EXIT((statement, std::exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), \
+              errorOutput)
 
 // While it lives, it sees each ioctl first. A result of 0 passes the call on, kSwallow reports
 // success without doing so, and anything else is the errno to fail with.

@@ -1,12 +1,15 @@
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "utests/api/fixture.h"
 #include "utests/support/process.h"
@@ -15,6 +18,7 @@ namespace zeppole::test {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::string_literals;
 
 bool contains(const std::string& text, const char* part) {
   return text.find(part) != std::string::npos;
@@ -104,6 +108,54 @@ TEST(Programs, ObjectsLibrariesAndHeadersLink) {
       clLinkProgram(gpu().context, 0, nullptr, "", 1, inputs.data(), nullptr, nullptr, &status);
   EXPECT_EQ(status, CL_LINK_PROGRAM_FAILURE);
   EXPECT_TRUE(contains(buildLog(failed), "helper"));
+}
+
+TEST(Programs, SpirvTakesSpecialisationConstantsInEitherByteOrder) {
+  const TemporaryFolder folder;
+  std::ofstream(folder / "k.txt") << R"(
+    OpCapability Addresses  OpCapability Kernel  OpCapability Int64
+    OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %k "k"
+    OpDecorate %narrow SpecId 5  OpDecorate %wide SpecId 6  OpDecorate %useWide SpecId 7
+    %void = OpTypeVoid  %bool = OpTypeBool  %int = OpTypeInt 32 0  %long = OpTypeInt 64 0
+    %pointer = OpTypePointer CrossWorkgroup %int  %type = OpTypeFunction %void %pointer
+    %narrow = OpSpecConstant %int 1  %wide = OpSpecConstant %long 0
+    %useWide = OpSpecConstantFalse %bool  %shift = OpConstant %long 32
+    %k = OpFunction %void None %type  %out = OpFunctionParameter %pointer  %entry = OpLabel
+    %high = OpShiftRightLogical %long %wide %shift  %cut = OpUConvert %int %high
+    %value = OpSelect %int %useWide %cut %narrow
+    OpStore %out %value  OpReturn  OpFunctionEnd)";
+  runTool({"spirv-as", "--target-env", "spv1.0", folder / "k.txt", "-o", folder / "k.spv"});
+  std::vector<uint8_t> il = readFile(folder / "k.spv");
+  EXPECT_EQ(codeOf(clCreateProgramWithIL, gpu().context, il.data(), 26), CL_INVALID_VALUE);
+  EXPECT_EQ(codeOf(clCreateProgramWithIL, gpu().context, il.data(), 24), CL_INVALID_VALUE);
+
+  for (int order = 0; order < 2; ++order) {
+    Program program = create(clCreateProgramWithIL, gpu().context, il.data(), il.size());
+    const auto set = [&](cl_uint id, auto value) {
+      return clSetProgramSpecializationConstant(program, id, sizeof value, &value);
+    };
+    const auto result = [&] {
+      check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+      return resultOf(program);
+    };
+    EXPECT_EQ(result(), 1);
+    EXPECT_EQ(set(4, 2), CL_INVALID_SPEC_ID);
+    EXPECT_EQ(set(6, 2), CL_INVALID_VALUE);
+    check(set(5, 2));
+    EXPECT_EQ(result(), 2);
+    check(set(6, 3L << 32));
+    check(set(7, true));
+    EXPECT_EQ(result(), 3);
+    EXPECT_EQ(resultOf(reloaded(program)), 3);
+    EXPECT_EQ(info<std::vector<uint8_t>>(clGetProgramInfo, program, CL_PROGRAM_IL), il);
+
+    check(clCompileProgram(program, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+    EXPECT_EQ(resultOf(Program(create(clLinkProgram, gpu().context, 0, nullptr, "", 1,
+                                      program.address(), nullptr, nullptr))),
+              3);
+    for (auto word = il.begin(); word != il.end(); word += 4) std::reverse(word, word + 4);
+  }
 }
 
 TEST(Programs, KernelsDescribeThemselves) {
@@ -215,31 +267,131 @@ TEST_F(CompilerAndCache, DamagedEntriesAreMisses) {
   EXPECT_EQ(resultOf(build(storing("104"))), 104);
 }
 
-// Runs in a new process, on a copy of the driver whose compiler is first absent, then broken, then
-// mended.
-[[noreturn]] void buildWhileTheCompilerChanges() {
-  {
-    const TemporaryFolder folder;
-    fs::create_directories(folder / "lib");
-    fs::create_directories(folder / "bin");
-    fs::copy_file(DRIVER, folder / "lib/driver.so");
-    std::ofstream(folder / "driver.icd") << folder / "lib/driver.so\n";
-    setenv("OCL_ICD_VENDORS", (folder / "driver.icd").c_str(), 1);
-    const Program program = newProgram(storing("106"));
-    for (const char* compiler : {"/absent", "/bin/false", COMPILER}) {
-      fs::remove(folder / "bin/zeppolec");
-      fs::create_symlink(compiler, folder / "bin/zeppolec");
-      std::cerr << clBuildProgram(program, 0, nullptr, "", nullptr, nullptr) << " "
-                << buildLog(program);
-    }
-  }
-  std::exit(0);
+TEST_F(CompilerAndCache, AForkBuildsAndLeavesItsParentsObjectsAlone) {
+  EXPECT_IN_NEW_PROCESS(
+      [] {
+        Kernel kernel = makeKernel(build(storing("107")));
+        Memory buffer = newBuffer(0, 1 << 27);
+        const pid_t child = fork();
+        if (child == 0) {
+          const bool inherits = aCompilerRuns();
+          const IoctlHook hook([](unsigned long, void*) -> int { _exit(2); });
+          buffer = nullptr;
+          kernel = nullptr;
+          const bool built = clCompileProgram(newProgram(storing("108")), 0, nullptr, "", 0,
+                                              nullptr, nullptr, nullptr, nullptr) == CL_SUCCESS;
+          _exit(inherits || !built ? 1 : 0);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        EXPECT_EQ(status, 0);
+        run(kernel, {1}, buffer);
+        EXPECT_EQ(readInt(gpu().queue, buffer), 107);
+        EXPECT_EQ(resultOf(build(storing("109"))), 109);
+      }(),
+      "^$");
 }
 
-TEST(Driver, AMissingOrDyingCompilerFailsOnlyThatBuild) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(buildWhileTheCompilerChanges(), testing::ExitedWithCode(0),
-              "^-11 .*No such file.*\n-11 .*crashed or was killed\n0 $");
+TEST_F(CompilerAndCache, ARelativeCacheAndTheCompilerSurviveAChangeOfFolder) {
+  EXPECT_IN_NEW_PROCESS(
+      [] {
+        const TemporaryFolder folder;
+        fs::current_path(folder / "");
+        setenv("ZEPPOLE_CACHE_DIR", "cache", 1);
+        gpu();
+        fs::create_directory("gone");
+        fs::current_path("gone");
+        fs::remove(folder / "gone");
+        EXPECT_EQ(resultOf(build(storing("110"))), 110);
+        EXPECT_FALSE(fs::is_empty(folder / "cache"));
+      }(),
+      "^$");
+}
+
+TEST_F(CompilerAndCache, AFolderThatTakesNoEntryIsNoError) {
+  for (const char* folder : {"/dev/null/cache", "/proc/cache"}) {
+    EXPECT_IN_NEW_PROCESS(
+        [&] {
+          setenv("ZEPPOLE_CACHE_DIR", folder, 1);
+          EXPECT_EQ(resultOf(build(storing("111"))), 111);
+        }(),
+        "^$");
+  }
+  // As on a full disk, the entry does not fit.
+  const size_t before = entries().size();
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit small{100, limit.rlim_max};
+  const Program program = newProgram(storing("112"));
+  setrlimit(RLIMIT_FSIZE, &small);
+  const cl_int status =
+      clCompileProgram(program, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr);
+  setrlimit(RLIMIT_FSIZE, &limit);
+  cutOffCompilers();
+  EXPECT_EQ(status, CL_SUCCESS);
+  EXPECT_EQ(entries().size(), before);
+}
+
+TEST_F(CompilerAndCache, BuildsAtOnceLeaveOneWholeEntryEach) {
+  build(storing("113"));
+  const size_t before = entries().size();
+  {
+    std::vector<std::jthread> threads(6);
+    for (int id = 0; std::jthread& thread : threads) {
+      thread = std::jthread([value = 114 + id++ % 2] {
+        for (int i = 0; i < 5; ++i)
+          EXPECT_EQ(resultOf(build(storing(std::to_string(value)))), value);
+      });
+    }
+  }
+  EXPECT_EQ(entries().size(), before + 2);
+}
+
+TEST_F(CompilerAndCache, TheOldestEntriesGoWhenTheFolderIsFull) {
+  build(storing("116"));
+  const fs::path old = entries()[0].parent_path() / "program-old";
+  const fs::path foreign = old.parent_path() / "notes";
+  for (const fs::path& path : {old, foreign}) {
+    std::ofstream{path};
+    fs::resize_file(path, 1 << 30);
+    const std::array<timespec, 2> longAgo{};
+    utimensat(AT_FDCWD, path.c_str(), longAgo.data(), 0);
+  }
+  // A large entry always makes the driver look.
+  build(
+      "constant char table[5 << 20] = {[0 ... 9] = 1}; kernel void k(global int* p) { *p = "
+      "table[*p]; }");
+  EXPECT_FALSE(fs::exists(old));
+  EXPECT_TRUE(fs::remove(foreign));
+  cutOffCompilers();
+  build(storing("116"));
+  EXPECT_FALSE(aCompilerRuns());
+}
+
+// Runs on a copy of the driver whose compiler is absent, dies, is stuck, and is at last mended.
+void buildWhileTheCompilerChanges() {
+  const TemporaryFolder folder;
+  fs::create_directories(folder / "lib");
+  fs::create_directories(folder / "bin");
+  fs::copy_file(DRIVER, folder / "lib/driver.so");
+  std::ofstream(folder / "driver.icd") << folder / "lib/driver.so\n";
+  std::ofstream(folder / "stuck") << "#!/bin/sh\nexec /bin/sleep 100\n";
+  fs::permissions(folder / "stuck", fs::perms::owner_all);
+  setenv("OCL_ICD_VENDORS", (folder / "driver.icd").c_str(), 1);
+  setenv("ZEPPOLE_BUILD_TIMEOUT", "3", 1);
+  const Program program = newProgram(storing("106"));
+  for (const std::string& compiler : {"/absent"s, "/bin/false"s, folder / "stuck", COMPILER ""s}) {
+    fs::remove(folder / "bin/zeppolec");
+    fs::create_symlink(compiler, folder / "bin/zeppolec");
+    std::cerr << clBuildProgram(program, 0, nullptr, "", nullptr, nullptr) << " "
+              << buildLog(program);
+  }
+}
+
+TEST(Driver, AMissingDyingOrStuckCompilerFailsOnlyThatBuild) {
+  EXPECT_IN_NEW_PROCESS(
+      buildWhileTheCompilerChanges(),
+      "^-11 .*No such file.*\n-11 .*crashed or was killed\n-11 .*no answer within 3 sec.*\n0 $");
 }
 
 TEST(Driver, ExportsOnlyTheIcdEntryPoints) {
