@@ -32,7 +32,9 @@ void* allocate(Context& context, size_t size, cl_uint alignment, core::AddressMa
   require(alignment == 0 || (std::has_single_bit(alignment) && alignment <= gpu::kPageSize),
           CL_INVALID_VALUE, "the alignment is no power of two up to a page");
   // An allocation is aligned to its size, up to a page.
-  entry.allocation = context.allocate(std::max<size_t>(size, alignment));
+  entry.allocation = context.allocate(
+      std::max<size_t>(size, alignment),
+      entry.type == CL_MEM_TYPE_DEVICE_INTEL ? gpu::Placement::Hidden : gpu::Placement::Host);
   entry.size = size;
   context.sharedMemory.add(entry);
   return entry.allocation->cpu;

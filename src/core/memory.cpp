@@ -12,8 +12,9 @@ namespace {
 constexpr size_t kWorthFreeingSoon = 4 << 20;
 
 gpu::Placement placementFor(cl_mem_flags flags) {
-  const bool onHost = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) != 0;
-  return onHost ? gpu::Placement::Host : gpu::Placement::Hidden;
+  constexpr cl_mem_flags kOnHost =
+      CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_FORCE_HOST_MEMORY_INTEL;
+  return (flags & kOnHost) != 0 ? gpu::Placement::Host : gpu::Placement::Hidden;
 }
 
 }  // namespace

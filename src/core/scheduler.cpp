@@ -26,10 +26,7 @@ gpu::Stream& Turn::gpu() {
   return stream_;
 }
 
-void Turn::onHost(std::function<void()> work) {
-  require(!shared_, CL_OUT_OF_RESOURCES, "a command buffer holds a copy or fill above 4 GiB");
-  hostWork_ = std::move(work);
-}
+void Turn::onHost(std::function<void()> work) { hostWork_ = std::move(work); }
 
 void Turn::deliver(std::function<void()> work, HostRange target) {
   if (hostWork_) {

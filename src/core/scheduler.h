@@ -54,7 +54,7 @@ class Turn {
   // The same, for work that only writes `target` or a file. It runs under the lock, so in order,
   // and its dependents start at once.
   void deliver(std::function<void()> work, HostRange target = {});
-  // From here on the turn is shared by several commands, so none may use onHost.
+  // From here on the turn is shared by several commands. They prefer the GPU, and only deliver.
   void share() { shared_ = true; }
   bool isShared() const { return shared_; }
 

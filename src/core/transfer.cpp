@@ -10,7 +10,7 @@ namespace {
 
 // Below this, the CPU is done before a submission would be.
 constexpr size_t kWorthTheGpu = 1 << 20;
-// A write up to this size is copied aside rather than holding up its queue.
+// A read or write up to this size is copied aside rather than holding up its queue.
 constexpr size_t kLargestStaged = 64 << 10;
 // The CPU reads more than this of a card's memory more slowly than it can ask the GPU to.
 constexpr size_t kLargestUncachedRead = 256;
@@ -147,11 +147,15 @@ void fillOnGpu(Context& context, Turn& turn, const Place& to, const Pattern& pat
   });
 }
 
-// Host memory may be read ahead of the command's turn on the GPU, unless the GPU can write it.
-bool mayReadEarly(Context& context, const Command& command, const Place& from,
-                  const Extent& extent) {
-  return !command.blocking && !from.allocation && gpu::volume(extent) <= kLargestStaged &&
-         context.hostBuffers == 0 && !context.sharedMemory.find(from.cpu);
+// Host memory may be read ahead of the command's turn on the GPU, or written after it, unless the
+// GPU can reach that memory.
+bool mayStage(Context& context, const Command& command, const Place& host, const Extent& extent) {
+  return !command.blocking && !host.allocation && gpu::volume(extent) <= kLargestStaged &&
+         context.hostBuffers == 0 && !context.sharedMemory.find(host.cpu);
+}
+
+HostRange rangeOf(const Place& place, const Extent& extent) {
+  return HostRange::of(place.cpu, place.pitches.spanOf(extent));
 }
 
 }  // namespace
@@ -177,23 +181,25 @@ void copyNow(Context& context, const Place& to, const Place& from, const Extent&
 
 void enqueueCopy(const Command& command, Place to, Place from, const Extent& extent) {
   Context& context = *command.queue.context;
-  const bool early = mayReadEarly(context, command, from, extent);
+  const bool stages = mayStage(context, command, to.allocation ? from : to, extent);
   command.queue.scheduler().enqueue(
-      command, [&context, early, to = std::move(to), from = std::move(from), extent](Turn& turn) {
+      command, [&context, stages, to = std::move(to), from = std::move(from), extent](Turn& turn) {
         if (gpu::volume(extent) == 0) return;
         const bool needsGpu = !cpuWrites(to) || !cpuReads(from, extent);
+        const bool defers = stages && from.allocation && turn.mustWait();
         if (to.allocation && (needsGpu || prefersGpu(turn, extent))) {
           if (from.allocation) return copyOnGpu(context, turn, to, from, extent);
-          if (early) {
+          if (stages && !turn.awaitsDelivery(rangeOf(from, extent))) {
             if (!needsGpu && !turn.isInUse(*to.allocation)) return copyOnHost(to, from, extent);
             const Place staged = stage(context, extent);
             copyOnHost(staged, from, extent);
             return copyOnGpu(context, turn, to, staged, extent);
           }
-        } else if (needsGpu && gpu::volume(extent) <= kLargestBounce) {
+        } else if (defers || (needsGpu && gpu::volume(extent) <= kLargestBounce)) {
           const Place staged = stage(context, extent);
           copyOnGpu(context, turn, staged, from, extent);
-          return turn.onHost([=] { copyOnHost(to, staged, extent); });
+          const auto unstage = [=] { copyOnHost(to, staged, extent); };
+          return stages ? turn.deliver(unstage, rangeOf(to, extent)) : turn.onHost(unstage);
         }
         turn.onHost([=, &context] { copyNow(context, to, from, extent); });
       });

@@ -1,9 +1,8 @@
-zeppole_test_program(api_test zeppole_test_support ${CMAKE_DL_LIBS})
+zeppole_test_program(api_test zeppole_test_support zeppole_drm_headers ${CMAKE_DL_LIBS})
 # The tests stand between the driver and the simulator by defining ioctl themselves, and do the
 # same with the C library's allocator.
 target_link_options(api_test PRIVATE LINKER:--export-dynamic)
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS
                                             DRIVER="$<TARGET_FILE:zeppole>"
                                             COMPILER="$<TARGET_FILE:zeppolec>")
-target_include_directories(api_test SYSTEM PRIVATE ${libdrm_INCLUDE_DIRS})
 zeppole_opencl_test(api api_test)

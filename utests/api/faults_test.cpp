@@ -3,6 +3,7 @@
 #include <i915_drm.h>
 #include <link.h>
 #include <malloc.h>
+#include <xe_drm.h>
 
 #include <array>
 #include <atomic>
@@ -10,6 +11,7 @@
 #include <fstream>
 #include <set>
 
+#include "sim/node/session.h"
 #include "utests/api/fixture.h"
 #include "utests/support/process.h"
 
@@ -43,6 +45,11 @@ void watchTheDriversHeap() {
       nullptr);
 }
 
+sim::Session& simulator() {
+  static sim::Session& session = *sim::Session::current();
+  return session;
+}
+
 size_t countOf(const char* folder) {
   const std::filesystem::directory_iterator entries(folder);
   return std::distance(begin(entries), end(entries));
@@ -55,16 +62,16 @@ bool driverHasAThread() {
   return false;
 }
 
-// The driver's blocks, the process's descriptors, and its mappings of GPU memory.
-std::array<size_t, 3> resources() {
+// The driver's blocks, the process's descriptors, its mappings of GPU memory, and the kernel
+// driver's objects.
+std::array<size_t, 4> resources() {
   EXPECT_TRUE(eventually([] { return !driverHasAThread(); }));
   const std::string maps = readText("/proc/self/maps");
   size_t shared = 0;
   for (size_t at = 0; (at = maps.find(" rw-s ", at + 1)) != std::string::npos;) ++shared;
-  return {static_cast<size_t>(heap.blocks), countOf("/proc/self/fd"), shared};
+  return {static_cast<size_t>(heap.blocks), countOf("/proc/self/fd"), shared,
+          static_cast<size_t>(simulator().handles)};
 }
-
-bool isSubmission(unsigned long request) { return request == DRM_IOCTL_I915_GEM_EXECBUFFER2; }
 
 void useManyCalls(cl_context context, std::vector<int>& host, int& copied,
                   std::atomic<int>& calls) {
@@ -137,42 +144,76 @@ class Faults : public testing::Test {
     EXPECT_TRUE(runApplication());
     EXPECT_EQ(resources(), before_);
   }
+  void forgiveHandles() { before_.back() = resources().back(); }
 
  private:
-  std::array<size_t, 3> before_{};
+  std::array<size_t, 4> before_{};
 };
 
-TEST_F(Faults, EachIoctlMayFail) {
+// The kernel always frees what exists, and fails a wait for good only once the work is gone.
+bool canFail(unsigned long request, const void* argument, int error) {
+  if (error == EINTR || error == EAGAIN) return true;
+  switch (request) {
+    case DRM_IOCTL_GEM_CLOSE:
+    case DRM_IOCTL_I915_GEM_CONTEXT_DESTROY:
+    case DRM_IOCTL_XE_VM_DESTROY:
+    case DRM_IOCTL_XE_EXEC_QUEUE_DESTROY: return false;
+    case DRM_IOCTL_XE_VM_BIND:
+      return static_cast<const drm_xe_vm_bind*>(argument)->bind.op != DRM_XE_VM_BIND_OP_UNMAP;
+    case DRM_IOCTL_I915_GEM_WAIT:
+    case DRM_IOCTL_XE_WAIT_USER_FENCE: return error == ENOMEM;
+    default: return true;
+  }
+}
+
+TEST_F(Faults, EachCallToTheKernelDriverMayFail) {
   int runs = 0;
   for (const int error : {ENOMEM, ENOSPC, EIO, EINTR, EAGAIN}) {
     std::atomic<int> calls = 1;
     for (int victim = 0; victim < calls; ++victim, ++runs) {
       calls = 0;
-      const IoctlHook hook([&](unsigned long request, void*) {
-        // The kernel never refuses to free what exists.
-        if (request == DRM_IOCTL_GEM_CLOSE || request == DRM_IOCTL_I915_GEM_CONTEXT_DESTROY)
-          return 0;
-        return calls++ == victim ? error : 0;
+      const IoctlHook hook([&](unsigned long request, void* argument) {
+        return canFail(request, argument, error) && calls++ == victim ? error : 0;
       });
-      const bool worked = runApplication();
-      EXPECT_TRUE(worked || (error != EINTR && error != EAGAIN)) << victim;
+      EXPECT_TRUE(runApplication() || (error != EINTR && error != EAGAIN)) << victim;
+      resources();
     }
   }
+  sim::Faults& faults = simulator().faults;
+  for (int victim = 1; victim == 1 || !faults.call.isPending(); ++victim, ++runs) {
+    faults.failCall(victim, ENOMEM, "mmap");
+    const bool worked = runApplication();
+    EXPECT_EQ(worked, faults.call.isPending());
+  }
+  faults.call.set(0);
   RecordProperty("runs", runs);
 }
 
-TEST_F(Faults, TheDeviceMayVanishAtEachIoctl) {
+TEST_F(Faults, TheDeviceMayVanishAtEachCall) {
   std::atomic<int> calls = 1;
   int victim = 0;
   for (; victim < calls; ++victim) {
     calls = 0;
-    const IoctlHook hook([&](unsigned long request, void*) {
-      if (request == DRM_IOCTL_GEM_CLOSE || request == DRM_IOCTL_I915_GEM_CONTEXT_DESTROY) return 0;
-      return calls++ >= victim ? ENODEV : 0;
+    const IoctlHook hook([&](unsigned long, void*) {
+      if (calls++ == victim) simulator().faults.unplugged = true;
+      return 0;
     });
     runApplication();
+    resources();
+    simulator().faults.unplugged = false;
   }
+  forgiveHandles();  // a device that is gone takes none back
   RecordProperty("runs", victim);
+}
+
+TEST_F(Faults, EachBatchMayHang) {
+  sim::Faults& faults = simulator().faults;
+  for (int victim = 1; victim == 1 || !faults.hang.isPending(); ++victim) {
+    faults.hang.set(victim);
+    const bool worked = runApplication();
+    EXPECT_EQ(worked, faults.hang.isPending());
+  }
+  faults.hang.set(0);
 }
 
 TEST_F(Faults, EachAllocationMayFail) {
@@ -195,7 +236,7 @@ TEST_F(Faults, NoneLeaksOverManyLifetimes) {
   const Context context = newContext();
   const Program program = newProgram("kernel void k(global int* p) {}", context);
   check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
-  std::array<size_t, 3> early{};
+  std::array<size_t, 4> early{};
   for (int round = 0; round < 20'000; ++round) {
     if (round == 1000) early = resources();
     const Queue queue = newQueue(0, context);
@@ -223,16 +264,12 @@ TEST_F(Faults, WorkLostInAResetIsNeverComplete) {
   check(clFinish(queue));
 
   int host = -1;
+  simulator().faults.hang.set(1);
   Event lost = enqueue(queue, add, 1);
   Event read;
   check(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, &host, 0, nullptr, read.address()));
   const Event behind = enqueue(queue, add, 1);
-  {
-    const IoctlHook hook([](unsigned long request, void*) {
-      return isSubmission(request) ? IoctlHook::kSwallow : 0;
-    });
-    EXPECT_EQ(clWaitForEvents(1, lost.address()), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-  }
+  EXPECT_EQ(clWaitForEvents(1, lost.address()), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
   EXPECT_EQ(clFinish(queue), CL_OUT_OF_RESOURCES);
   EXPECT_EQ(statusOf(before), CL_COMPLETE);
   EXPECT_EQ(statusOf(lost), CL_OUT_OF_RESOURCES);

@@ -77,6 +77,21 @@ TEST_F(Submissions, SmallTransfersBetweenLaunchesStayInTheBatch) {
   EXPECT_EQ(batches, std::vector<std::string>{"W|W|W"});
 }
 
+TEST_F(Submissions, ASmallReadDoesNotHoldUpItsQueue) {
+  int first = 0;
+  const int next = 42;
+  setArguments(copy, b, a);
+  enqueue(gpu().queue, copy, 1);
+  check(clEnqueueReadBuffer(gpu().queue, b, CL_FALSE, 0, 4, &first, 0, nullptr, nullptr));
+  check(clEnqueueWriteBuffer(gpu().queue, a, CL_FALSE, 0, 4, &next, 0, nullptr, nullptr));
+  enqueue(gpu().queue, copy, 1);
+  check(clEnqueueWriteBuffer(gpu().queue, c, CL_FALSE, 0, 4, &first, 0, nullptr, nullptr));
+  check(clFinish(gpu().queue));
+  EXPECT_EQ(batches.size(), 1);
+  EXPECT_EQ(readInt(gpu().queue, b), 42);
+  EXPECT_EQ(readInt(gpu().queue, c), 1);
+}
+
 TEST(Allocations, SmallBuffersShareAndReuseObjects) {
   size_t calls = 0;
   const Context context = newContext();
