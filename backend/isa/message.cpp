@@ -158,7 +158,7 @@ bool exists(const Device& device, Sfid sfid, const Message& m) {
     case SamplerFlush: return true;
     case Sample: return !gen8 || (m.elementBytes == 4 && m.samplerOp < SamplerOp::SampleLodZero);
     case ScratchRead:
-    case ScratchWrite: return !features.scratchSurface;
+    case ScratchWrite: return features.hdc;
     case BlockRead:
     case BlockWrite: return features.hdc && (!local || features.slmBlocks);
     case Fence: return features.hdc && (!local || features.slmFence);

@@ -66,10 +66,12 @@ void Pair::park(Thread& thread, uint32_t lanes, const Block* block) const {
 
 const Block* Pair::branchForward(const Block* destination) {
   const Opcode opcode = lastInstruction().inst.opcode;
+  const bool jumpsOnFalse =
+      opcode == Opcode::If || (opcode == Opcode::Goto && context_.traps.gotoJumpsOnFalse);
   if (opcode != Opcode::Else && anyWaiting()) noMaskLeaks_ = true;
   for (Thread& thread : threads_) {
     const uint32_t taking = takingLanes(thread);
-    park(thread, opcode == Opcode::If ? thread.live & ~taking : taking, destination);
+    park(thread, jumpsOnFalse ? thread.live & ~taking : taking, destination);
   }
   return jumpIfEmpty();
 }

@@ -80,9 +80,9 @@ uint32_t endOfThenPart(std::span<const Instruction> after) {
 
 }  // namespace
 
-void requireValid(Context& context, const isa::Inst& inst) {
+void requireValid(Context& context, const isa::Inst& inst, bool isResolved) {
   const isa::Rule* rule = isa::validate(*context.device, inst);
-  if (rule == nullptr) return;
+  if (rule == nullptr || (isResolved && rule->id == "encoding")) return;
   // Intel's compiler breaks this one in a 32-bit product of a private array's element.
   if (rule->id == "indirect-accumulator") return context.warn(rule->id, rule->text);
   fail(rule->id, "{}", rule->text);

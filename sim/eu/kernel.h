@@ -31,7 +31,8 @@ struct Instruction {
 };
 
 // Fails with the first of the validator's rules that the instruction breaks.
-void requireValid(Context& context, const isa::Inst& inst);
+// A send whose descriptors were filled in from a0 need not be encodable.
+void requireValid(Context& context, const isa::Inst& inst, bool isResolved = false);
 
 // Entered only at its first instruction, and left only after its last.
 struct Block {

@@ -32,6 +32,7 @@ unsigned registerOffset(const Device& device, const isa::Operand& operand) {
     case File::State: return kStateAt + operand.byte;
     case File::Control: return kControlAt + operand.byte;
     case File::Timestamp: return kTimestampAt + operand.byte;
+    case File::Notification: return kNotificationAt + operand.byte;
     case File::MessageControl: return kMessageControlAt + operand.byte;
     default: return kOtherFilesAt + operand.byte;
   }

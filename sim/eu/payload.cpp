@@ -147,6 +147,7 @@ void loadRegisters(Thread& thread, const Seat& seat, uint64_t group) {
   // The subslice's rank among the enabled ones.
   thread.write<uint32_t>(kMessageControlAt, std::popcount(launch.topology.dualSubsliceMask &
                                                           ((1U << seat.subslice) - 1)));
+  thread.write<uint32_t>(kNotificationAt, context.traps.barrierNeedsReset ? 1 : 0);
   thread.write(0, headerOf(thread, seat, group));
   loadPayload(thread);
 }

@@ -39,7 +39,8 @@ inline constexpr unsigned kStateAt = kChannelEnableAt + kSmallFileBytes;
 inline constexpr unsigned kControlAt = kStateAt + kSmallFileBytes;
 inline constexpr unsigned kTimestampAt = kControlAt + kSmallFileBytes;
 inline constexpr unsigned kMessageControlAt = kTimestampAt + kSmallFileBytes;
-inline constexpr unsigned kOtherFilesAt = kMessageControlAt + kSmallFileBytes;
+inline constexpr unsigned kNotificationAt = kMessageControlAt + kSmallFileBytes;
+inline constexpr unsigned kOtherFilesAt = kNotificationAt + kSmallFileBytes;
 // Copies of the sources that the first half of an instruction is about to overwrite.
 inline constexpr unsigned kSparesAt = kOtherFilesAt + kSmallFileBytes;
 inline constexpr unsigned kRegisterFileBytes = kSparesAt + 4 * kOverread;

@@ -14,9 +14,13 @@ enum class LostWrites : uint8_t { None, UncachedAndAtomic, All };
 struct Traps {
   uint32_t barrierMask = 0;  // Of r0.2, for a barrier that does not count its threads.
   LostWrites lostWrites = LostWrites::None;
-  bool fenceNeedsCommit = true;   // Otherwise the data port keeps messages in order.
-  bool localFenceRaces = false;   // Wa_14014063774
-  bool deadLaneAddresses = true;  // Indirect addressing looks at disabled lanes too.
+  bool fenceNeedsCommit = true;  // Otherwise the data port keeps messages in order.
+  bool localNeedsFence = true;
+  bool barrierNeedsReset = false;  // WaResetN0BeforeGatewayMessage
+  bool gotoJumpsOnFalse = false;   // A forward one.
+  bool sendOverlap = false;        // A response must not overlap its own payload.
+  bool localFenceRaces = false;    // Wa_14014063774
+  bool deadLaneAddresses = true;   // Indirect addressing looks at disabled lanes too.
   bool a64Window = false;
   bool typedHeader = false;          // Typed messages may have a header.
   bool divideThenWideWrite = false;  // Mesa's brw_generator.cpp, after the Broadwell PRM.
@@ -33,11 +37,15 @@ constexpr Traps trapsOf(const Device& device) {
     case IsaFamily::Gen9:
       return {.barrierMask = device.isa == IsaFamily::Gen8 ? 0x0F000000 : 0x8F000000,
               .fenceNeedsCommit = false,
+              .localNeedsFence = device.isa == IsaFamily::Gen8,
+              .barrierNeedsReset = device.isa == IsaFamily::Gen9,
+              .gotoJumpsOnFalse = true,
               .deadLaneAddresses = false,
               .typedHeader = true,
               .divideThenWideWrite = true,
               .flagsAtEnd = device.isa == IsaFamily::Gen9};
-    case IsaFamily::Gen11: return {.barrierMask = 0x7F000000, .lostWrites = LostWrites::All};
+    case IsaFamily::Gen11:
+      return {.barrierMask = 0x7F000000, .lostWrites = LostWrites::All, .sendOverlap = true};
     case IsaFamily::Gen12Lp:
       return {.barrierMask = 0x7F000000,
               .lostWrites = LostWrites::All,
@@ -48,6 +56,7 @@ constexpr Traps trapsOf(const Device& device) {
       // Release 70 is the first of the integrated parts, which have neither erratum.
       const bool isEarly = device.release() < 70;
       return {.lostWrites = isEarly ? LostWrites::UncachedAndAtomic : LostWrites::None,
+              .sendOverlap = !isEarly,
               .localFenceRaces = true,
               .systolicMode = true,
               .drainsAtEnd = isEarly};

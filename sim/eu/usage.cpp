@@ -139,8 +139,11 @@ Usage usageOf(const Thread& thread, const Instruction& instruction) {
     const DecodedSend& decoded = resolveSend(thread, instruction);
     isa::Inst resolved = inst;
     resolved.send = decoded.send;
-    if (!instruction.send) requireValid(*thread.context, resolved);
+    if (!instruction.send) requireValid(*thread.context, resolved, true);
     addWholeOperands(device, resolved, usage);
+    if (thread.context->traps.sendOverlap && usage.writes.shared(usage.reads)) {
+      thread.context->warn("send-overlap", "the response overlaps the payload");
+    }
     const isa::MessageKind kind = decoded.message.kind;
     usage.isLocalMessage = decoded.message.surface == isa::kSharedLocalMemory;
     usage.unit = 2 * static_cast<unsigned>(inst.send.sfid) + (usage.isLocalMessage ? 1 : 0);

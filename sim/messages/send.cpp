@@ -35,8 +35,21 @@ void fence(const Request& request) {
   if (isLocal) return;
   std::atomic_thread_fence(std::memory_order_seq_cst);
   thread.group->fence(thread.member, Domain::Global);
-  if (!message.lsc || message.scope >= isa::FenceScope::Tile)
-    thread.member.hasUnfencedMemoryWrite = false;
+  // Without an action, a fence reaches no further than the subslice (Wa_14012437816).
+  const bool isWide =
+      message.scope >= isa::FenceScope::Tile && message.action != isa::FenceAction::None;
+  if (!message.lsc || isWide) thread.member.hasUnfencedMemoryWrite = false;
+}
+
+void signalBarrier(Thread& thread, uint32_t payload) {
+  if (thread.context->traps.barrierNeedsReset) {
+    // Mesa leaves this out.
+    if (thread.read<uint32_t>(kNotificationAt) != 0) {
+      thread.context->warn("barrier-reset", "n0.0 must be cleared before each barrier message");
+    }
+    thread.write<uint32_t>(kNotificationAt, 1);
+  }
+  thread.group->signalBarrier(thread.member, payload);
 }
 
 void endThread(const Thread& thread) {
@@ -74,7 +87,7 @@ void deliver(const Request& request, const uint32_t* payload) {
     case MessageKind::Block2dLoad:
     case MessageKind::Block2dStore: return accessBlock2d(request);
     case MessageKind::Fence: return fence(request);
-    case MessageKind::Barrier: return thread.group->signalBarrier(thread.member, payload[2]);
+    case MessageKind::Barrier: return signalBarrier(thread, payload[2]);
     case MessageKind::EndOfThread: return endThread(thread);
     default: break;
   }

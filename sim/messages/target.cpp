@@ -29,6 +29,10 @@ Target::Target(const Request& request, Use use)
   const isa::Message& message = request.message;
   if (message.a64) {
     buffer_ = {0, ~uint64_t{0}};
+  } else if (isScratchMessage(message) && context_.device->features.scratchSurface) {
+    useSurface(isa::kSurfaceByOffset,
+               {.extendedDescriptor = (request.header[5] & kBufferBaseField) >> 4,
+                .surfaceInRegister = true});
   } else if (isScratchMessage(message) || message.surface == isa::kStateless ||
              message.surface == isa::kStatelessIncoherent || message.surface == isa::kFlatOffset) {
     const Heap& heap = context_.launch->generalHeap;
@@ -41,11 +45,16 @@ Target::Target(const Request& request, Use use)
     buffer_ = {0, request.thread.group->localMemory().size()};
     if (buffer_.size == 0) fail("slm-bounds", "the interface descriptor allots no local memory");
   } else {
-    buffer_ = context_.memory.buffer(message.surface, request.send);
-    scratchBytes_ = buffer_.scratchPerThread;
-    scratchStart_ = uint64_t{request.thread.physicalId} * scratchBytes_;
-    if (use == Use::Atomic && buffer_.usesL1)
-      context_.warn("atomic-l1", "an atomic goes to a surface that is cached in L1");
+    useSurface(message.surface, request.send);
+  }
+}
+
+void Target::useSurface(unsigned surface, const isa::Send& send) {
+  buffer_ = context_.memory.buffer(surface, send);
+  scratchBytes_ = buffer_.scratchPerThread;
+  scratchStart_ = uint64_t{request_.thread.physicalId} * scratchBytes_;
+  if (use_ == Use::Atomic && buffer_.usesL1) {
+    context_.warn("atomic-l1", "an atomic goes to a surface that is cached in L1");
   }
 }
 
@@ -79,10 +88,7 @@ uint32_t Target::addressLanes(unsigned scale, unsigned bytes, unsigned alignment
 
 void Target::addressBlock(uint64_t offset, unsigned bytes, unsigned alignment) {
   offsets_[0] = offset + (isGeneralHeap_ ? request_.header[5] & kBufferBaseField : 0);
-  if (buffer_.scratchPerThread != 0) {
-    offsets_[0] += scratchStart_;
-    context_.counters.scratchBytes += bytes;
-  }
+  if (buffer_.scratchPerThread != 0) offsets_[0] += scratchStart_;
   if (isScratchMessage(request_.message) || buffer_.scratchPerThread != 0)
     checkScratch(offsets_[0], bytes);
   open(1, bytes, alignment);
@@ -132,7 +138,9 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
   if (use_ != Use::Read) {
     thread.member.hasUnfencedMemoryWrite |= domain_ == Domain::Global && canBeLost();
     // An atomic that answers is done by the time that its result is used.
-    if (window_ != nullptr && !isScratch(low) && !request_.message.returns)
+    const bool needsFence =
+        !request_.message.returns && (domain_ == Domain::Global || context_.traps.localNeedsFence);
+    if (window_ != nullptr && !isScratch(low) && needsFence)
       thread.member.noteWrite(domain_, window_);
   } else if (window_ != nullptr && thread.group->hasUnfencedWrites(domain_)) {
     forEachLane(lanes, [&](unsigned lane) {

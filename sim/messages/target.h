@@ -27,6 +27,7 @@ class Target {
   }
 
  private:
+  void useSurface(unsigned surface, const isa::Send& send);
   void open(uint32_t lanes, unsigned bytes, unsigned alignment);
   void noteTraffic(uint32_t lanes, unsigned bytes) const;
   std::byte* findWindow(uint64_t start, uint64_t size);
