@@ -30,6 +30,7 @@ class Batch {
   bool write(uint64_t address, std::span<const std::byte> bytes);
   // Mappings may have changed since the batch last ran.
   void forgetMappings() { recent_ = {}; }
+  bool hasPipeline() const { return engine.kind == EngineClass::Render || onComputeEngine(); }
   bool onComputeEngine() const { return engine.kind == EngineClass::Compute; }
 
   Machine& machine;

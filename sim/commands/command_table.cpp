@@ -70,6 +70,11 @@ const Streamer::Command* Streamer::findCommand(uint32_t header) const {
   };
   const uint32_t opcode = opcodeOf(header);
   const IsaFamily isa = batch_.device.isa;
+  static constexpr Command kFlush = describe<FlushDword>("MI_FLUSH_DW", Gen8, Xe2, 1);
+  if (!batch_.hasPipeline()) {
+    if (opcode == kFlush.opcode) return &kFlush;
+    if (header >> 29 != 0) return nullptr;
+  }
   for (const Command& command : kCommands) {
     if (command.opcode == opcode && isa >= command.first && isa <= command.last) return &command;
   }

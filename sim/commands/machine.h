@@ -16,7 +16,8 @@ struct Report {
   std::string text;
 };
 
-enum class EngineClass : uint8_t { Render, Compute };
+// Numbered as i915 and xe do. Those in the middle only store, wait and signal here.
+enum class EngineClass : uint8_t { Render, Copy, Video, VideoEnhance, Compute };
 
 // Where a batch runs, and how long the kernel driver lets it take there.
 struct Engine {

@@ -44,6 +44,7 @@ constexpr RegisterRange kUnprivileged[] = {
     {0xe404, 1, IsaFamily::Gen9, IsaFamily::Gen9},    // thread arbitration
     {0xe48c, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // the same
     {0xe5f4, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // HDC_MODE
+    {0x6208, 1, IsaFamily::XeHpg},                    // CHICKEN_RASTER_2
     {0x6604, 1},                                      // FF_MODE2
 };
 

@@ -270,6 +270,14 @@ void Streamer::execute(const cmd::PipeControl& control) {
   store(control.address, time ? batch_.machine.timestamp() : control.immediate);
 }
 
+void Streamer::execute(const cmd::FlushDword& flush) {
+  interrupts_ = flush.notify;
+  if (!(flush.writes || flush.stamps) || !checkPerProcess(flush.globalGtt)) return;
+  if (flush.stamps) return store(flush.address, batch_.machine.timestamp());
+  if (dwords_.size() == 4) return store(flush.address, flush.value);
+  store(flush.address, uint64_t{dwords_[4]} << 32 | flush.value);
+}
+
 // Looks ahead, so that exact accesses are traced only where walkers can overlap.
 bool Streamer::walkerFollows(bool signals) {
   for (uint64_t address = next_, count = 0; count < kTimeSliceCommands; ++count) {

@@ -60,6 +60,7 @@ class Streamer {
   void execute(const cmd::Atomic& atomic);
   void execute(const cmd::SemaphoreWait& wait);
   void execute(const cmd::PipeControl& control);
+  void execute(const cmd::FlushDword& flush);
   void execute(const cmd::GpgpuWalker& walker);
   void execute(const cmd::ComputeWalker& walker);
   void calculate();

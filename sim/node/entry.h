@@ -15,7 +15,7 @@ constexpr const char* kLibraryLink = "/node.so";
 constexpr time_t kNodeTime = 0x2e9901e;
 constexpr unsigned kDrmMajor = 226;
 constexpr unsigned kRenderMinor = 128;  // of the first GPU
-constexpr unsigned kMaxCards = 4;
+constexpr unsigned kMaxCards = 8;
 
 // The node's side of the system calls. Those that return int give 0 or an errno.
 struct NodeCalls {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ctime>
 
 namespace zeppole::sim {
@@ -11,13 +12,18 @@ uint64_t systemMemoryBytes() {
   return bytes;
 }
 
-Hardware::Hardware(Session& run, const Card& gpu)
-    : Machine(allDevices()[gpu.row], run.runKernels, gpu.fused), session(run), card(gpu) {}
-
 // Both kernel drivers show one compute engine, which has all the units.
-std::span<const EngineClass> Hardware::engines() const {
-  static constexpr EngineClass kEngines[] = {EngineClass::Render, EngineClass::Compute};
-  return std::span(kEngines).first(device.features.computeEngine ? 2 : 1);
+Hardware::Hardware(Session& run, const Card& gpu)
+    : Machine(allDevices()[gpu.row], run.runKernels, gpu.fused), session(run), card(gpu) {
+  using enum EngineClass;
+  engines.push_back(Render);
+  if (session.copyEngine) engines.push_back(Copy);
+  if (card.driver == KernelDriver::I915) engines.insert(engines.end(), {Video, VideoEnhance});
+  if (device.features.computeEngine) engines.push_back(Compute);
+}
+
+bool Hardware::hasEngine(uint32_t number) const {
+  return number <= 0xff && std::ranges::count(engines, static_cast<EngineClass>(number)) != 0;
 }
 
 // Each entry is a key, a length of one, and a value.

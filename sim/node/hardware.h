@@ -32,7 +32,7 @@ class Hardware final : public Machine {
     }
   }
 
-  std::span<const EngineClass> engines() const;
+  bool hasEngine(uint32_t number) const;
   // The table that the firmware gives of its GPU; empty before Xe-HPG.
   Answer configuration() const;
   // Of objects in device memory, and of their addresses.
@@ -40,6 +40,7 @@ class Hardware final : public Machine {
 
   Session& session;
   const Card& card;
+  std::vector<EngineClass> engines;  // one of each class
 
  private:
   std::optional<ExecutionUnits> executionUnits_;

@@ -82,7 +82,7 @@ struct Session {
 
   std::array<Card, kMaxCards> cards;  // by the node's minor number
   Faults faults;
-  bool runKernels, trace, perKernel;
+  bool runKernels, trace, perKernel, copyEngine;
   std::atomic<uint64_t> calls, submissions, resets, violations, warnings;
   std::atomic<int64_t> handles;  // objects, contexts, queues and the like that are open now
   Totals totals;

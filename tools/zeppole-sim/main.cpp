@@ -45,7 +45,7 @@ Words of --fault:
 struct Options {
   std::vector<std::string> gpus;
   std::string kernelDriver, fault, statsPath;
-  bool noExec = false, trace = false, fatalWarnings = false;
+  bool noExec = false, trace = false, fatalWarnings = false, copyEngine = false;
   std::vector<char*> command;  // ends with null
 };
 
@@ -99,6 +99,7 @@ int simulate(const Options& options) {
   sim::Session& session = root.session();
   if (!options.fault.empty()) sim::parseFault(options.fault, session.faults);
   session.runKernels = !options.noExec;
+  session.copyEngine = options.copyEngine;
   session.trace = options.trace;
   session.perKernel = !options.statsPath.empty();
   // A bad path should fail now, and not after a long run.
@@ -127,6 +128,7 @@ int run(int argc, char** argv) {
       ->check(CLI::IsMember({"i915", "xe"}));
   app.add_option("--fault", options.fault, "Inject failures")->type_name("WORD[,WORD...]");
   app.footer(fmt::format(kWordsHelp, names));
+  app.add_flag("--copy-engine", options.copyEngine, "Show a copy engine, though it cannot copy");
   app.add_flag("--no-exec", options.noExec, "Complete submissions without running their kernels");
   app.add_option("--stats", options.statsPath, "Write totals as JSON")->type_name("FILE");
   app.add_flag("--fatal-warnings", options.fatalWarnings, "Fail the run on a warning too");
@@ -140,7 +142,7 @@ int run(int argc, char** argv) {
     app.parse(std::min(dashes + 2, end) - argv, argv);
     if (dashes == end || command.size() > 1 || dashes + 1 == end)
       throw CLI::ParseError("put -- before the program", 1);
-    if (options.gpus.size() > sim::kMaxCards) throw CLI::ParseError("at most four GPUs", 1);
+    if (options.gpus.size() > sim::kMaxCards) throw CLI::ParseError("at most eight GPUs", 1);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kOwnFailureStatus;
   }

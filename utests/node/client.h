@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <string>
 
 #include "utests/node/scene.h"
 
@@ -19,10 +20,16 @@ constexpr const char* kNodePath = "/dev/dri/renderD128";
 
 inline uint64_t address(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
+inline int openNode(unsigned gpu) {
+  return open(("/dev/dri/renderD" + std::to_string(128 + gpu)).c_str(), O_RDWR | O_CLOEXEC);
+}
+
 // Holds a submission of one mapped object that is ready to go, for a test to alter.
 struct Client : Scene {
-  Client() {
+  explicit Client(unsigned gpu = 0) : node(openNode(gpu)) {
     objects.push_back(entry(create(kSceneBytes), kBase));
+    call(DRM_IOCTL_I915_GEM_SET_CACHING,
+         drm_i915_gem_caching{objects[0].handle, I915_CACHING_CACHED});
     memory = static_cast<std::byte*>(map(objects[0].handle, kSceneBytes));
   }
   Client(const Client&) = delete;
@@ -57,7 +64,10 @@ struct Client : Scene {
   }
   void* map(uint32_t handle, size_t size) const {
     drm_i915_gem_mmap_offset arguments{.handle = handle, .flags = I915_MMAP_OFFSET_WB};
-    call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, arguments);
+    if (call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, arguments) == ENODEV) {
+      arguments.flags = I915_MMAP_OFFSET_FIXED;
+      call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, arguments);
+    }
     return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, node, arguments.offset);
   }
   static drm_i915_gem_exec_object2 entry(uint32_t handle, uint64_t at, uint64_t flags = 0) {
@@ -81,7 +91,7 @@ struct Client : Scene {
     return std::atomic_ref(*reinterpret_cast<uint32_t*>(memory + (gpuAddress - kBase)));
   }
 
-  int node = open(kNodePath, O_RDWR | O_CLOEXEC);
+  int node;
   std::vector<drm_i915_gem_exec_object2> objects;
   drm_i915_gem_execbuffer2 exec{.flags = I915_EXEC_BATCH_FIRST};
   std::byte* memory;

@@ -164,7 +164,7 @@ const Case kCases[] = {
   TRY(ENOENT, return setEngine(c, c.createContext(), I915_ENGINE_CLASS_COMPUTE)),
   TRY(EINVAL, return setEngine(c, c.createContext(), I915_ENGINE_CLASS_RENDER, 10)),
   TRY(EINVAL, return setEngine(c, c.createContext(), I915_ENGINE_CLASS_RENDER, 8 + 4 * 65)),
-  TRY(ENODEV, return setEngine(c, c.createContext(), I915_ENGINE_CLASS_RENDER, 12, address(page))),
+  TRY(EEXIST, return setEngine(c, c.createContext(), I915_ENGINE_CLASS_RENDER, 12, address(page))),
   TRY(EINVAL, setEngine(c, c.createContext(), 0); return setEngine(c, 1, 0)),
   TRY(EINVAL, c.exec.rsvd1 = c.createContext(); c.submit(); return setEngine(c, c.exec.rsvd1, 0)),
   I915(EINVAL, GET_RESET_STATS, reset_stats, .flags = 1),

@@ -30,8 +30,23 @@ struct Scene {
 
   Scene& selectGpgpu() { return add(cmd::PipelineSelect{cmd::Pipeline::Gpgpu}); }
   Scene& select3d() { return add(cmd::PipelineSelect{cmd::Pipeline::Render3d}); }
-  Scene& setUp() { return add(bases).selectGpgpu().add(vfe); }
-  Scene& launch() { return add(load, walker, cmd::MediaStateFlush{}); }
+  // For a command that is longer or shorter on this generation.
+  template <class Command>
+  Scene& addSized(const Command& command) {
+    const size_t start = dwords.size();
+    add(command).dwords.resize(start + Command::dwordsOn(isa));
+    dwords[start] += Command::dwordsOn(isa) - Command::kDwords;
+    return *this;
+  }
+  Scene& setUp() {
+    addSized(bases).selectGpgpu();
+    return isa >= IsaFamily::XeHpg ? add(cfe) : add(vfe);
+  }
+  Scene& launch() {
+    if (isa == IsaFamily::XeHpg) return add(cmd::ComputeWalkerOn<IsaFamily::XeHpg>{compute});
+    if (isa == IsaFamily::Xe2) return add(cmd::ComputeWalkerOn<IsaFamily::Xe2>{compute});
+    return add(load, walker, cmd::MediaStateFlush{});
+  }
 
   // Ends the batch, and writes it and its state into the object.
   void finish(std::byte* memory) {
@@ -52,6 +67,13 @@ struct Scene {
                           .simdCode = 1,
                           .groupEnd = {3, 1, 1},
                           .rightMask = 0xffff};
+  cmd::CfeState cfe{.maxThreads = 512};
+  cmd::ComputeWalker compute{.simdCode = 1,
+                             .rightMask = 0xffff,
+                             .groupEnd = {3, 1, 1},
+                             .kernelOffset = kCode,
+                             .threads = 2};
+  IsaFamily isa = IsaFamily::Gen12Lp;
   std::vector<uint32_t> dwords;
 };
 

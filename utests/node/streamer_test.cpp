@@ -1,89 +1,14 @@
-// Each rule of the command streamer is broken once, beside the sequence that obeys it. The
-// execution units are scripted: a test says what each walker touches.
-#include "sim/commands/streamer.h"
-
-#include <gtest/gtest.h>
-
+// Each rule of the command streamer is broken once, beside the sequence that obeys it.
 #include <random>
-#include <set>
 
-#include "utests/node/scene.h"
+#include "utests/node/bench.h"
 #include "zeppole/kernel_name.h"
 
 namespace zeppole::test {
 namespace {
 
 using namespace cmd;
-using sim::Access;
-using sim::Port;
-using sim::Progress;
 
-constexpr uint64_t kAlias = 0x2'0000'0000;  // a second address of the same memory
-
-struct Bench : Scene, sim::Machine, sim::AddressSpace {
-  explicit Bench(bool kernels = true) : Machine(*findDevice("tgl"), kernels) {}
-
-  std::optional<sim::Mapping> find(uint64_t address) const override {
-    for (const uint64_t base : {kBase, kAlias}) {
-      if (address - base < kSceneBytes) return sim::Mapping{base, kSceneBytes, memory};
-    }
-    return {};
-  }
-  sim::Outcome run(const sim::Launch& launch, const AddressSpace& /*memory*/) override {
-    launches.push_back(launch);
-    if (script.size() < launches.size()) return {};
-    return script[launches.size() - 1];
-  }
-  uint64_t nanoseconds() const override { return now; }
-  void count(std::string_view kernel, const sim::Counters& /*counters*/) override {
-    counted.emplace_back(kernel);
-  }
-  void report(const sim::Report& report) override {
-    rules.insert(report.rule);
-    last = report;
-  }
-
-  Bench& touch(const Access& access) {
-    script.push_back({.accesses = {access}});
-    if (script.size() == 1) setUp();
-    launch();
-    return *this;
-  }
-  Bench& then(const PipeControl& control) { return add(control), *this; }
-  template <class Value = uint32_t>
-  Value& at(uint64_t address) {
-    return *reinterpret_cast<Value*>(memory + (address - kBase));
-  }
-  void place(uint64_t address, const auto& command) {
-    at<decltype(pack(command))>(address) = pack(command);
-  }
-  Progress start() {
-    finish(memory);
-    if (corrupt) corrupt(*this);
-    return streamer.emplace(*this, engine, *this, context, kBase).run();
-  }
-
-  std::unique_ptr<void, decltype(&std::free)> storage{std::calloc(kSceneBytes + 64, 1), std::free};
-  std::byte* memory =
-      static_cast<std::byte*>(storage.get()) + (-reinterpret_cast<uintptr_t>(storage.get()) % 64);
-  void (*corrupt)(Bench&) = nullptr;
-  std::vector<sim::Outcome> script;
-  uint64_t now = 1'000'000'000;
-  sim::Engine engine{sim::EngineClass::Render, 20'000, 7500};
-  sim::ContextState context;
-  std::optional<sim::Streamer> streamer;
-  std::vector<sim::Launch> launches;
-  std::vector<std::string> counted;
-  std::set<std::string> rules;
-  sim::Report last;
-};
-
-constexpr Access reads(uint64_t address, Port port = Port::Data) {
-  return {.begin = address, .end = address + 16, .port = port};
-}
-constexpr Access writes(uint64_t address, bool atomic = false) {
-  return {.begin = address, .end = address + 16, .write = true, .atomic = atomic};
-}
 constexpr PipeControl signal(bool dcFlush) {
   return {.dcFlush = dcFlush,
           .postSync = PostSync::WriteImmediate,
@@ -105,17 +30,8 @@ void moveHeap(Bench& b, Port port, cmd::Heap StateBaseAddress::* heap, const Pip
   b.touch(reads(kData + 64, port));
 }
 
-struct Case {
-  std::string_view rule;  // empty if the batch is correct
-  int line;
-  void (*build)(Bench& b);
-};
-
-#define BATCH(rule, ...)                          \
-  Case {                                          \
-    rule, __LINE__, [](Bench& b) { __VA_ARGS__; } \
-  }
-#define DISPATCH(rule, ...) BATCH(rule, __VA_ARGS__; b.setUp().launch())
+#define BATCH(...) BATCH_ON("tgl", __VA_ARGS__)
+#define DISPATCH(...) DISPATCH_ON("tgl", __VA_ARGS__)
 
 // clang-format off
 const Case kCases[] = {
@@ -232,16 +148,7 @@ const Case kCases[] = {
 };
 // clang-format on
 
-TEST(Streamer, ReportsExactlyTheBrokenRule) {
-  for (const Case& each : kCases) {
-    Bench bench;
-    each.build(bench);
-    EXPECT_NE(bench.start(), Progress::Waiting) << "line " << each.line;
-    std::set<std::string> expected;
-    if (!each.rule.empty()) expected.emplace(each.rule);
-    EXPECT_EQ(bench.rules, expected) << "line " << each.line << ": " << bench.last.text;
-  }
-}
+TEST(Streamer, ReportsExactlyTheBrokenRule) { expectExactlyTheBrokenRule(kCases); }
 
 TEST(Streamer, WaitsAtASemaphoreUntilItIsReleased) {
   Bench b;
@@ -338,7 +245,7 @@ TEST(Streamer, NamesAKernelByItsRecordOrElseByItsHash) {
 }
 
 TEST(Streamer, CountsAndSignalsWithoutRunningKernels) {
-  Bench b(false);
+  Bench b("tgl", false);
   b.setUp().launch().add(StoreDataImm{kData, 1});
   EXPECT_EQ(b.start(), Progress::Done);
   EXPECT_TRUE(b.launches.empty());

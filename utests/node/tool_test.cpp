@@ -64,6 +64,15 @@ TEST(Workload, DISABLED_Hang) {
   EXPECT_EQ(c.resubmit(), EIO);
 }
 
+TEST(Workload, DISABLED_Faults) {
+  Client c;
+  c.add(cmd::StoreDataImm{kData, 1});
+  ASSERT_EQ(c.submit(), 0);
+  EXPECT_EQ(c.wait(), EINTR);
+  EXPECT_EQ(c.wait(), 0);
+  EXPECT_EQ(c.at(kData), 0U);
+}
+
 // An unnamed file that a child can write.
 class Capture {
  public:
@@ -129,12 +138,31 @@ TEST(Tool, RefusesBadOptions) {
                                            {"true"},
                                            {"--gpu", "nv", "--", "true"},
                                            {"--kmd", "amd", "--", "true"},
+                                           {"--gpu", "skl", "--kmd", "xe", "--", "true"},
+                                           {"--gpu", "lnl,kmd=i915", "--", "true"},
+                                           {"--gpu", "tgl,small-bar", "--", "true"},
+                                           {"--gpu", "tgl,id=0x12345", "--", "true"},
+                                           {"--gpu", "0x1234", "--", "true"},
+                                           {"--fault", "call=0", "--", "true"},
+                                           {"--fault", "call=1,error=EWHAT", "--", "true"},
                                            {"--stats", "/no/such/folder/file", "--", "true"}};
   for (const auto& words : kBad) {
     const Result result = simulate(words);
     EXPECT_EQ(result.status, 125);
     EXPECT_FALSE(result.output.empty());
   }
+}
+
+TEST(Tool, ChoosesTheKernelDriverAsLinuxDoes) {
+  const auto driverOf = [](const std::string& gpu) {
+    return simulate({"--gpu", gpu, "--", "readlink", "/sys/class/drm/card0/device/driver"});
+  };
+  EXPECT_TRUE(driverOf("mtl").says("drivers/i915"));
+  EXPECT_TRUE(driverOf("0xe20b").says("drivers/xe"));
+}
+
+TEST(Tool, InjectsFaultsWithoutFailingTheRun) {
+  EXPECT_EQ(simulate("Faults", {"--fault", "call=1,name=WAIT,error=EINTR,hang=1"}).status, 0);
 }
 
 TEST(Tool, TotalsStatisticsOverProcesses) {

@@ -113,6 +113,23 @@ struct StoreDataImm {
   }
 };
 
+// What the copy and video engines have in place of PIPE_CONTROL.
+struct FlushDword {
+  static constexpr uint32_t kOpcode = miOpcode(0x26), kDwords = 4;  // a qword takes one more
+  uint64_t address;
+  uint32_t value;
+  bool writes, stamps, notify, globalGtt;  // a timestamp sets both of the first two
+
+  constexpr void describe(auto&& field) {
+    field(notify, bit(0, 8));
+    field(writes, bit(0, 14));
+    field(stamps, bit(0, 15));
+    field(globalGtt, bit(1, 2));
+    field(address, aligned(1, 47, 3));
+    field(value, bits(3, 31, 0));
+  }
+};
+
 struct CopyMemMem {
   static constexpr uint32_t kOpcode = miOpcode(0x2e), kDwords = 5;
   uint64_t destination, source;

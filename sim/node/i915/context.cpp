@@ -11,19 +11,30 @@ void setEngines(Client& client, Context& context, const drm_i915_gem_context_par
   require(args.size >= kHeader && (args.size - kHeader) % kEntry == 0, EINVAL, "wrong size");
   const size_t count = (args.size - kHeader) / kEntry;
   require(count <= I915_EXEC_RING_MASK + 1, EINVAL, "too many engines");
-  require(userValue<i915_context_param_engines>(args.value).extensions == 0, ENODEV,
-          "one engine cannot be balanced or bonded");
+  const auto createRing = [&](i915_engine_class_instance engine, int error) {
+    require(client.hardware.hasEngine(engine.engine_class) && engine.engine_instance == 0, error,
+            "no such engine");
+    return client.createRing(context, static_cast<EngineClass>(engine.engine_class));
+  };
   std::vector<std::shared_ptr<Ring>> rings;
   for (const auto engine : userArray<i915_engine_class_instance>(args.value + kHeader, count)) {
     const bool hole =
         engine.engine_class == static_cast<uint16_t>(I915_ENGINE_CLASS_INVALID) &&
         engine.engine_instance == static_cast<uint16_t>(I915_ENGINE_CLASS_INVALID_NONE);
-    const auto present = client.hardware.engines();
-    const auto found = std::ranges::find(present, engine.engine_class, classNumber);
-    require(hole || (found != present.end() && engine.engine_instance == 0), ENOENT,
-            "no such engine");
-    rings.push_back(hole ? nullptr : client.createRing(context, *found));
+    rings.push_back(hole ? nullptr : createRing(engine, ENOENT));
   }
+  // Balancing over the one engine of a class gives that engine.
+  const uint64_t extensions = userValue<i915_context_param_engines>(args.value).extensions;
+  forEachExtension(extensions, [&](uint32_t name, uint64_t extension) {
+    require(name == I915_CONTEXT_ENGINES_EXT_LOAD_BALANCE, ENODEV, "engines cannot be bonded");
+    const auto& balance = userValue<i915_context_engines_load_balance>(extension);
+    require(balance.engine_index < count && balance.flags == 0 && balance.mbz64 == 0, EINVAL,
+            "no such place in the map, or flags set");
+    require(!rings[balance.engine_index], EEXIST, "that place in the map is taken");
+    if (balance.num_siblings == 0) return;
+    require(balance.num_siblings == 1, EINVAL, "there is one engine of a class");
+    rings[balance.engine_index] = createRing(balance.engines[0], EINVAL);
+  });
   context.rings = std::move(rings);
   context.hasEngineMap = true;
 }
@@ -108,8 +119,12 @@ Context& Client::useContext(uint32_t id) {
   Context& found = *context(id);
   found.used = true;
   if (!found.hasEngineMap && found.rings.empty()) {
-    // I915_EXEC_DEFAULT and I915_EXEC_RENDER name the same engine.
+    // I915_EXEC_DEFAULT and I915_EXEC_RENDER name the same engine; BSD, BLT and VEBOX follow.
     found.rings.assign(2, createRing(found, EngineClass::Render));
+    for (const auto kind : {EngineClass::Video, EngineClass::Copy, EngineClass::VideoEnhance}) {
+      const bool present = hardware.hasEngine(static_cast<uint32_t>(kind));
+      found.rings.push_back(present ? createRing(found, kind) : nullptr);
+    }
   }
   return found;
 }

@@ -37,9 +37,9 @@ Answer describeTopology(const Hardware& hardware) {
 
 Answer describeEngines(const Hardware& hardware) {
   Answer answer;
-  answer.add(drm_i915_query_engine_info{static_cast<uint32_t>(hardware.engines().size())});
-  for (const EngineClass engine : hardware.engines()) {
-    answer.add(drm_i915_engine_info{.engine = {classNumber(engine), 0},
+  answer.add(drm_i915_query_engine_info{static_cast<uint32_t>(hardware.engines.size())});
+  for (const EngineClass engine : hardware.engines) {
+    answer.add(drm_i915_engine_info{.engine = {static_cast<uint16_t>(engine), 0},
                                     .flags = I915_ENGINE_INFO_HAS_LOGICAL_INSTANCE});
   }
   return answer;
@@ -110,11 +110,14 @@ int parameter(const Client& client, int name) {
     case I915_PARAM_HAS_CONTEXT_ISOLATION:
       return 1 << I915_ENGINE_CLASS_RENDER | device.features.computeEngine
                                                  << I915_ENGINE_CLASS_COMPUTE;
+    case I915_PARAM_HAS_BLT: return hardware.hasEngine(I915_ENGINE_CLASS_COPY);
     case I915_PARAM_MMAP_GTT_VERSION: return 4;  // has GEM_MMAP_OFFSET
     case I915_PARAM_HAS_ALIASING_PPGTT:          // a full address space for each context
     case I915_PARAM_HAS_GPU_RESET: return 2;     // resets single engines
     case I915_PARAM_MMAP_VERSION:
     case I915_PARAM_HAS_GEM:
+    case I915_PARAM_HAS_BSD:
+    case I915_PARAM_HAS_VEBOX:
     case I915_PARAM_HAS_EXECBUF2:
     case I915_PARAM_HAS_WAIT_TIMEOUT:
     case I915_PARAM_HAS_EXEC_NO_RELOC:
@@ -128,10 +131,7 @@ int parameter(const Client& client, int name) {
     case I915_PARAM_HAS_EXEC_FENCE_ARRAY:
     case I915_PARAM_HAS_EXEC_TIMELINE_FENCES:
     case I915_PARAM_HAS_USERPTR_PROBE: return 1;
-    case I915_PARAM_HAS_BSD:
     case I915_PARAM_HAS_BSD2:
-    case I915_PARAM_HAS_BLT:
-    case I915_PARAM_HAS_VEBOX:
     case I915_PARAM_HAS_POOLED_EU:
     case I915_PARAM_MIN_EU_IN_POOL:
     case I915_PARAM_HAS_SECURE_BATCHES:

@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kAddressMask = (1ULL << 48) - 1;
 constexpr uint64_t kIllegalFlags = static_cast<uint64_t>(__I915_EXEC_UNKNOWN_FLAGS) |
                                    I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER |
-                                   I915_EXEC_GEN7_SOL_RESET | I915_EXEC_BSD_MASK;
+                                   I915_EXEC_GEN7_SOL_RESET;
 
 uint64_t canonical(uint64_t address) { return static_cast<int64_t>(address << 16) >> 16; }
 
@@ -105,6 +105,8 @@ Syncs findSyncs(const Client& client, const drm_i915_gem_execbuffer2& args) {
 std::shared_ptr<Ring> selectRing(Client& client, const drm_i915_gem_execbuffer2& args) {
   const Context& context = client.useContext(i915_execbuffer2_get_context_id(args));
   const size_t index = args.flags & I915_EXEC_RING_MASK;
+  require(context.hasEngineMap || index == I915_EXEC_BSD || !(args.flags & I915_EXEC_BSD_MASK),
+          EINVAL, "video flags for another engine");
   require(index < context.rings.size() && context.rings[index], EINVAL, "no such engine");
   return context.rings[index];
 }

@@ -9,12 +9,7 @@ constexpr uint32_t kGpuDomains = I915_GEM_DOMAIN_RENDER | I915_GEM_DOMAIN_SAMPLE
                                  I915_GEM_DOMAIN_COMMAND | I915_GEM_DOMAIN_INSTRUCTION |
                                  I915_GEM_DOMAIN_VERTEX;
 
-// Newer than Debian 12's header.
-constexpr uint32_t kSetPatExtension = 2, kLastPatIndex = 4, kFirstCoherentPatIndex = 3;
-struct SetPat {
-  i915_user_extension base;
-  uint32_t index, reserved;
-};
+constexpr uint32_t kLastPatIndex = 4, kFirstCoherentPatIndex = 3;
 
 Placement readPlacement(const Client& client, uint64_t extension) {
   const auto& list = userValue<drm_i915_gem_create_ext_memory_regions>(extension);
@@ -63,14 +58,15 @@ void createObjectExtended(Client& client, drm_i915_gem_create_ext& args) {
   std::optional<Placement> given;
   std::optional<uint32_t> pat;
   forEachExtension(args.extensions, [&](uint32_t name, uint64_t extension) {
-    require(name <= kSetPatExtension, EINVAL, "unknown extension");
+    require(name <= I915_GEM_CREATE_EXT_SET_PAT, EINVAL, "unknown extension");
     if (name == I915_GEM_CREATE_EXT_MEMORY_REGIONS) {
       require(!given, EINVAL, "the placement is given twice");
       given = readPlacement(client, extension);
       return;
     }
-    require(name == kSetPatExtension && client.device.features.patIndex, ENODEV, "not on this GPU");
-    pat = userValue<SetPat>(extension).index;
+    require(name == I915_GEM_CREATE_EXT_SET_PAT && client.device.features.patIndex, ENODEV,
+            "not on this GPU");
+    pat = userValue<drm_i915_gem_create_ext_set_pat>(extension).pat_index;
     require(pat <= kLastPatIndex, EINVAL, "no such PAT index");
   });
   Placement placement = given.value_or(Placement{});

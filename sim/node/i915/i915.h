@@ -45,10 +45,6 @@ class Client final : public File {
   std::shared_ptr<Context> defaultContext_ = std::make_shared<Context>(Context{.used = true});
 };
 
-constexpr uint16_t classNumber(EngineClass engine) {
-  return engine == EngineClass::Compute ? I915_ENGINE_CLASS_COMPUTE : I915_ENGINE_CLASS_RENDER;
-}
-
 // Visits a chain of extensions, with each one's name and address.
 void forEachExtension(uint64_t first, auto visit) {
   for (int depth = 0; first != 0; ++depth) {

@@ -8,9 +8,9 @@ namespace {
 
 Answer describeEngines(const Hardware& hardware) {
   Answer answer;
-  answer.add(drm_xe_query_engines{static_cast<uint32_t>(hardware.engines().size())});
-  for (const EngineClass engine : hardware.engines()) {
-    answer.add(drm_xe_engine{{classNumber(engine)}});
+  answer.add(drm_xe_query_engines{static_cast<uint32_t>(hardware.engines.size())});
+  for (const EngineClass engine : hardware.engines) {
+    answer.add(drm_xe_engine{{static_cast<uint16_t>(engine)}});
   }
   return answer;
 }
@@ -102,11 +102,10 @@ bool takeSize(drm_xe_device_query& args, size_t size) {
 }  // namespace
 
 EngineClass Client::findEngine(const drm_xe_engine_class_instance& engine) const {
-  const auto present = hardware.engines();
-  const auto found = std::ranges::find(present, engine.engine_class, classNumber);
-  require(found != present.end() && engine.engine_instance == 0 && engine.gt_id == 0, EINVAL,
-          "no such engine");
-  return *found;
+  require(
+      hardware.hasEngine(engine.engine_class) && engine.engine_instance == 0 && engine.gt_id == 0,
+      EINVAL, "no such engine");
+  return static_cast<EngineClass>(engine.engine_class);
 }
 
 void query(Client& client, drm_xe_device_query& args) {

@@ -79,10 +79,6 @@ struct Syncs {
   std::optional<UserFence> userFence;
 };
 
-constexpr uint16_t classNumber(EngineClass engine) {
-  return engine == EngineClass::Compute ? DRM_XE_ENGINE_CLASS_COMPUTE : DRM_XE_ENGINE_CLASS_RENDER;
-}
-
 void query(Client& client, drm_xe_device_query& args);
 
 void createObject(Client& client, drm_xe_gem_create& args);
