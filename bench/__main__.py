@@ -54,8 +54,9 @@ class Bench:
         self.kept: dict[str, Figures] = (
             json.loads(self.store.read_text()) if self.store and self.store.exists() else {})
 
-    def table(self, key: str, title: str, columns: Sequence[str] = ("",)) -> Table:
-        self.tables[key] = Table(title, self.drivers, columns)
+    def table(self, key: str, title: str, columns: Sequence[str] = ("",),
+              drivers: Sequence[str] = ()) -> Table:
+        self.tables[key] = Table(title, drivers or self.drivers, columns)
         return self.tables[key]
 
     def once(self, what: str, driver: str, measure: Callable[[], Figures]) -> Figures:
@@ -171,16 +172,18 @@ class Bench:
     def kernels(self) -> None:
         launches = [launch for family in FAMILIES.values() for launch in family()]
         held_out = launches[2::3]
-        groups = {"tuned": ("Executed, in thousands", [x for x in launches if x not in held_out]),
-                  "held-out": ("Held out of tuning", [] if self.quick else held_out)}
+        groups = {"tuned": ("Tuned on, in thousands", [x for x in launches if x not in held_out]),
+                  "held-out": ("Held out, in thousands", [] if self.quick else held_out)}
+        # The yardstick for code is Intel's, and Rusticl would add minutes of building.
+        drivers = self.drivers[:2]
         for key, (title, group) in groups.items():
             if not (group := [launch for launch in group if self.chosen(launch.name)]):
                 continue
-            table = self.table(key, title, ("instr", "sends", "spill B", "cycles"))
+            table = self.table(key, title, ("instr", "sends", "spill B", "cycles"), drivers)
             for launch in group:
                 figures = {driver: self.once(f"launch {launch.name}", driver,
                                              lambda: self.launch(launch, driver))
-                           for driver in self.drivers}
+                           for driver in drivers}
                 table.add(launch.name, figures, *map(thousands, COUNTS[1:]))
             table.summarise()
 
@@ -208,8 +211,9 @@ def main() -> int:
                         help=f"{', '.join(PARTS)}; by default all")
     parser.add_argument("-d", "--driver", dest="drivers", action="append",
                         choices=simulated.DRIVERS,
-                        help="may be repeated; ratios are to the first. By default zeppole, intel "
-                             "(intel-legacy for a GPU that it has dropped) and rusticl")
+                        help="may be repeated; ratios are to the first, and kernels run on the "
+                             "first two. By default zeppole, intel (intel-legacy for a GPU that "
+                             "it has dropped) and rusticl")
     parser.add_argument("-t", "--only", metavar="REGEX", type=simulated.pattern,
                         help="the programs and kernels to measure")
     parser.add_argument("-q", "--quick", action="store_true",

@@ -114,9 +114,10 @@ def generated(statements: int) -> Program:
 
 
 def growing_programs() -> Iterator[Program]:
-    """A kernel of the usual size and of ten times that; hashcat's MD5 and its longest source."""
+    """A kernel of the usual size and of ten times that; hashcat's usual and its largest."""
     yield from map(generated, (60, 600))
     yield next(hashcat())
     largest = hashcat_program("descrypt", "m01500_a3-pure", 4)
     largest.options += " -D DESCRYPT_SALT=1234"
     yield largest
+    yield hashcat_program("veracrypt", "m13733-pure", 4)
