@@ -9,7 +9,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 
-from conformance.applications.filters import FILTERS
+from conformance.applications.graphs import FILTERS
 from conformance.suites import Missing, Test, Verdict, first_match, judge_by_status, last_line
 from conformance.suites import require
 from tools.simulated import BUILD, ROOT
@@ -81,7 +81,7 @@ def judge_opencv(output: str) -> Verdict:
 
 
 def opencv() -> Iterator[Test]:
-    for group in "core", "filters", "geometry", "vision", "dnn", "dnn-half":
+    for group in "core", "filters", "geometry", "canny", "vision", "dnn", "dnn-half":
         yield Test(f"opencv/{group}", script("umat", group), judge_opencv, env=ENV)
 
 
