@@ -83,7 +83,9 @@ void Pipeline::execute(const cmd::PipeControl& control) {
 
 void Pipeline::execute(const cmd::ResourceBarrier& barrier) {
   using Barrier = cmd::ResourceBarrier;
-  const bool uav = barrier.kind == Barrier::Kind::Uav, flushes = uav || barrier.flushL1;
+  const bool uav = barrier.kind == Barrier::Kind::Uav;
+  // Unless L1 holds writes back, dropping its lines is enough.
+  const bool flushes = uav || barrier.flushL1 || (barrier.invalidateL1 && !state_.l1WritesBack);
   batch_.check(uav || barrier.kind == Barrier::Kind::Immediate, rule::kUnknownCommand,
                "split barriers are not simulated");
   coherence_.pipeControl({.hdcFlush = flushes,
@@ -127,6 +129,7 @@ void Pipeline::execute(const cmd::StateBaseAddress& bases) {
   batch_.check(!coherence_.hasUnflushedWrites(), rule::kStateWithoutFlush,
                "a walker's writes must be flushed first");
   checkMocs(bases.statelessMocs, "stateless");
+  state_.l1WritesBack = bases.statelessL1 == cmd::L1Policy::WriteBack;
   updateHeap(state_.general, bases.general, "general heap");
   updateHeap(state_.indirect, bases.indirect, "indirect heap");
   updateHeap(state_.bindless, bases.bindlessSurface, "bindless heap");

@@ -14,6 +14,7 @@ struct ContextState {
   uint64_t bindlessSamplerBase = 0;
   std::optional<uint64_t> bindingTablePool;
   bool colorCalcValid = false, systolic = false, largeRegisters = false, hasSystemRoutine = false;
+  bool l1WritesBack = false;
   std::optional<cmd::CfeState> cfe;
   std::optional<cmd::MediaVfeState> vfe;
   std::vector<uint32_t> descriptors;  // both are copied into the URB when they are loaded

@@ -13,6 +13,9 @@ constexpr PipeControl kStamp{
 constexpr ResourceBarrier kBarrier{.waitStage = ResourceBarrier::kTopStage,
                                    .signalStage = ResourceBarrier::kComputeStage,
                                    .flushL1 = true};
+constexpr ResourceBarrier kInvalidation{.waitStage = ResourceBarrier::kTopStage,
+                                        .signalStage = ResourceBarrier::kComputeStage,
+                                        .invalidateL1 = true};
 constexpr LoadRegisterImm kYieldBetweenGroups{kPreemptionControlRegister, 0x6'0002};
 constexpr LoadRegisterImm kYieldInThreads{kPreemptionControlRegister, 0x6'0000};
 constexpr uint64_t kSignal = kData + 256;
@@ -94,6 +97,9 @@ const Case kCases[] = {
   BATCH_ON("dg2", "missing-flush", b.touch(writes(kData)).then(kFlush).touch(reads(kData))),
   BATCH_ON("dg2", "", b.touch(writes(kData)).then(kL1Flush).touch(reads(kData))),
   BATCH_ON("lnl", "", b.touch(writes(kData)).add(kBarrier); b.touch(reads(kData))),
+  BATCH_ON("lnl", "", b.touch(writes(kData)).add(kInvalidation); b.touch(reads(kData))),
+  BATCH_ON("lnl", "missing-flush", b.bases.statelessL1 = L1Policy::WriteBack;
+           b.touch(writes(kData)).add(kInvalidation); b.touch(reads(kData))),
   BATCH_ON("dg2", "missing-stall", signalThen(b, {})),
   BATCH_ON("dg2", "", signalThen(b, {{kSignal, 1, Compare::Equal}})),
   BATCH_ON("dg2", "missing-stall", b.touch(writes(kData)).add(SemaphoreWait{kSignal, 0, Compare::Equal}); b.touch(reads(kData))),

@@ -39,8 +39,14 @@ Answer describeEngines(const Hardware& hardware) {
   Answer answer;
   answer.add(drm_i915_query_engine_info{static_cast<uint32_t>(hardware.engines.size())});
   for (const EngineClass engine : hardware.engines) {
+    const uint64_t scales = I915_VIDEO_AND_ENHANCE_CLASS_CAPABILITY_SFC;
+    const uint64_t capabilities = engine == EngineClass::Video
+                                      ? scales | I915_VIDEO_CLASS_CAPABILITY_HEVC
+                                  : engine == EngineClass::VideoEnhance ? scales
+                                                                        : 0;
     answer.add(drm_i915_engine_info{.engine = {static_cast<uint16_t>(engine), 0},
-                                    .flags = I915_ENGINE_INFO_HAS_LOGICAL_INSTANCE});
+                                    .flags = I915_ENGINE_INFO_HAS_LOGICAL_INSTANCE,
+                                    .capabilities = capabilities});
   }
   return answer;
 }
