@@ -37,7 +37,7 @@ constexpr Traps trapsOf(const Device& device) {
     case IsaFamily::Gen9:
       return {.barrierMask = device.isa == IsaFamily::Gen8 ? 0x0F000000 : 0x8F000000,
               .fenceNeedsCommit = false,
-              .localNeedsFence = device.isa == IsaFamily::Gen8,
+              .localNeedsFence = false,
               .barrierNeedsReset = device.isa == IsaFamily::Gen9,
               .gotoJumpsOnFalse = true,
               .deadLaneAddresses = false,

@@ -1,4 +1,4 @@
-// Tiger Lake PRM, volume 2d (RENDER_SURFACE_STATE) and volume 5 (tiling).
+// Tiger Lake PRM, volume 2d (RENDER_SURFACE_STATE).
 #include "sim/messages/image.h"
 
 #include "sim/eu/fault.h"
@@ -9,34 +9,11 @@ namespace {
 using cmd::SurfaceType;
 using cmd::Tiling;
 
-constexpr uint64_t kTileBytes = 4096;
 constexpr uint32_t kNullFormat = 0;
 // The slice pitch and the offsets are stored over four.
 constexpr uint64_t kStateUnit = 4;
-
-// A tile is made of columns, `span` bytes wide, that each run down all of its rows.
-struct TileShape {
-  uint64_t width;
-  uint64_t span;
-
-  constexpr uint64_t rows() const { return kTileBytes / width; }
-  constexpr uint64_t offset(uint64_t x, uint64_t y, uint64_t pitch) const {
-    const uint64_t tile = y / rows() * (pitch / width) + x / width;
-    return tile * kTileBytes + (x % width / span * rows() + y % rows()) * span + x % span;
-  }
-};
-
-constexpr TileShape kTileX{512, 512};
-constexpr TileShape kTileY{128, 16};
-
-// Tile4 has the size of a Y tile and its lines of 16 bytes by 4 rows, but in blocks of 4 by 2
-// lines.
-constexpr uint64_t offsetInTile4(uint64_t x, uint64_t y, uint64_t pitch) {
-  const uint64_t tile = y / kTileY.rows() * (pitch / kTileY.width) + x / kTileY.width;
-  const uint64_t block = y / 8 % 4 * 2 + x / 64 % 2;
-  const uint64_t line = y / 4 % 2 * 4 + x / 16 % 4;
-  return tile * kTileBytes + block * 512 + line * 64 + y % 4 * 16 + x % 16;
-}
+// Lossless, and so without effect as long as only the GPU looks.
+constexpr uint32_t kColorCompression = 5;
 
 }  // namespace
 
@@ -66,10 +43,15 @@ Image::Image(const Request& request, Port port, Use use)
       break;
     default: fail("surface-type", "surface {} is no image", surface);
   }
-  if (state_.mipCount != 0 || state_.minLod != 0 || state_.auxiliaryMode != 0 ||
-      (state_.tiledResourceMode != 0 && device_.isa < IsaFamily::XeHpg)) {
-    fail("unsupported", "surface {} has mip levels, compression or Yf or Ys tiles", surface);
+  const bool isRecent = device_.isa >= IsaFamily::XeHpg;
+  const bool isPlain =
+      state_.auxiliaryMode == 0 || (isRecent && state_.auxiliaryMode == kColorCompression);
+  if (state_.mipCount != 0 || state_.minLod != 0 || !isPlain ||
+      (state_.tiledResourceMode != 0 && !isRecent)) {
+    fail("unsupported", "surface {} has mip levels, an auxiliary surface or Yf or Ys tiles",
+         surface);
   }
+  tile_ = tileOf(device_, state_, format_->bytes());
   checkLayout(surface);
 }
 
@@ -89,23 +71,20 @@ void Image::checkLayout(unsigned surface) const {
       require(dimensions_ == 1 || pitch % texelBytes == 0, "the pitch is not whole texels");
     }
   } else {
-    require(state_.tiling == Tiling::X || state_.tiling == Tiling::Y,
-            "the tiling is neither X nor Y or Tile4");
-    const TileShape tile = state_.tiling == Tiling::X ? kTileX : kTileY;
+    if (!tile_) return require(false, "the tiling is for stencils");
     require(dimensions_ > 1, "a surface of one dimension is tiled");
-    require(state_.base % kTileBytes == 0, "the base is not aligned to a tile");
-    require(pitch % tile.width == 0, "the pitch is not whole tiles");
+    require(state_.base % tile_->bytes() == 0, "the base is not aligned to a tile");
+    require(pitch % tile_->width() == 0, "the pitch is not whole tiles");
   }
   if (state_.type == SurfaceType::Buffer || state_.depthMinusOne == 0) return;
   require(state_.array != isVolume, "there is a depth, but neither or both of array and volume");
-  const uint64_t slicePitch = state_.qPitch * kStateUnit;
   const bool ofRows = slicesAreRows();
   const uint64_t columns = device_.isa < IsaFamily::XeHpg
                                ? 2U << state_.horizontalAlignCode
                                : (16U << state_.horizontalAlignCode) / texelBytes;
   const uint64_t alignment = ofRows ? 2U << state_.verticalAlignCode : columns;
-  require(slicePitch % alignment == 0, "the slice pitch is no multiple of the alignment");
-  require(slicePitch >= static_cast<uint64_t>(dimensions_ > 1 ? extent_[1]
+  require(slicePitch() % alignment == 0, "the slice pitch is no multiple of the alignment");
+  require(slicePitch() >= static_cast<uint64_t>(dimensions_ > 1 ? extent_[1]
                                               : ofRows        ? 1
                                                               : extent_[0]),
           "the slices overlap");
@@ -119,27 +98,28 @@ std::byte* Image::texel(Coordinates at) const {
   }
   const unsigned size = format_->bytes();
   if (state_.type == SurfaceType::Buffer) return bytes(at[0] * (state_.pitchMinusOne + 1), 0, size);
-  const uint64_t slicePitch = state_.qPitch * kStateUnit;
   const uint64_t slice = at[dimensions_ == 1 ? 1 : 2] + state_.firstArrayElement;
-  if (!slicesAreRows()) return bytes((slice * slicePitch + at[0]) * size, 0, size);
-  if (dimensions_ == 1) return bytes(at[0] * size, slice * slicePitch, size);
-  return bytes((state_.xOffset * kStateUnit + at[0]) * size, slice * slicePitch + at[1], size);
+  if (!slicesAreRows()) return bytes((slice * slicePitch() + at[0]) * size, 0, size);
+  return bytes((state_.xOffset * kStateUnit + at[0]) * size, dimensions_ == 1 ? 0 : at[1], size,
+               slice);
 }
 
-std::byte* Image::bytes(uint64_t column, uint64_t row, unsigned size) const {
+std::byte* Image::bytes(uint64_t column, uint64_t row, unsigned size, uint64_t slice) const {
   const uint64_t pitch = state_.pitchMinusOne + 1;
-  row += state_.yOffset * kStateUnit;
-  uint64_t offset = row * pitch + column;
-  if (state_.tiling == Tiling::X) offset = kTileX.offset(column, row, pitch);
-  if (state_.tiling == Tiling::Y) {
-    offset = device_.isa < IsaFamily::XeHpg ? kTileY.offset(column, row, pitch)
-                                            : offsetInTile4(column, row, pitch);
-  }
+  row += state_.yOffset * kStateUnit + (tile_ ? slice / tile_->slices() : slice) * slicePitch();
+  const uint64_t offset = tile_ ? tile_->offset(column, row, slice, pitch) : row * pitch + column;
   return memory_.at(state_.base + offset, size, port_, use_);
 }
 
 // Gen8 lays out an array of one dimension as one of two.
 bool Image::slicesAreRows() const { return dimensions_ > 1 || device_.isa == IsaFamily::Gen8; }
+
+// Gen8 stacks the slices of a volume as closely as their alignment allows.
+uint64_t Image::slicePitch() const {
+  if (dimensions_ < 3 || device_.isa != IsaFamily::Gen8) return state_.qPitch * kStateUnit;
+  const uint64_t alignment = 2U << state_.verticalAlignCode;
+  return (extent_[1] + alignment - 1) / alignment * alignment;
+}
 
 // After the table of formats in Mesa's isl_format.c.
 bool Image::readsRaw() const {

@@ -8,6 +8,7 @@
 #include "sim/messages/format.h"
 #include "sim/messages/memory.h"
 #include "sim/messages/send.h"
+#include "sim/messages/tiling.h"
 #include "zeppole/commands.h"
 
 namespace zeppole::sim {
@@ -28,8 +29,8 @@ class Image {
 
   // Null outside the surface.
   std::byte* texel(Coordinates at) const;
-  // Bytes of one row of the first slice, which must not cross a multiple of 16.
-  std::byte* bytes(uint64_t column, uint64_t row, unsigned size) const;
+  // Bytes of one row, which must not cross a multiple of 16.
+  std::byte* bytes(uint64_t column, uint64_t row, unsigned size, uint64_t slice = 0) const;
 
   // Whether typed reads give the texel's bits as they are.
   bool readsRaw() const;
@@ -39,6 +40,7 @@ class Image {
  private:
   void checkLayout(unsigned surface) const;
   bool slicesAreRows() const;
+  uint64_t slicePitch() const;
 
   const Device& device_;
   Memory& memory_;
@@ -46,6 +48,7 @@ class Image {
   Use use_;
   cmd::SurfaceState state_;
   const SurfaceFormat* format_;
+  std::optional<Tile> tile_;
   unsigned dimensions_ = 1;
   Coordinates extent_{1, 1, 1};
 };
