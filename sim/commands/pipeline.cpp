@@ -55,8 +55,7 @@ void Pipeline::checkBits(const cmd::PipeControl& control) {
                "a flush, post-sync write or interrupt in GPGPU mode");
     batch_.check(
         !control.csStall || signals || flushes3d || control.dcFlush || control.pixelScoreboardStall,
-        rule::kPipeControlBits,
-        "CS stall needs a flush, a post-sync write or another stall with it");
+        rule::kLoneStall, "CS stall needs a flush, a post-sync write or another stall with it");
   }
   batch_.check(isa != IsaFamily::Gen9 || !gpgpu || !signals || stalled_,
                rule::kPostSyncWithoutStall,
@@ -213,9 +212,10 @@ void Pipeline::execute(const cmd::MediaCurbeLoad& load) {
   batch_.check(load.length % 64 == 0, rule::kAlignment, "length {} is not a multiple of 64",
                load.length);
   const uint32_t room = state_.vfe->curbeSize * kUrbUnitBytes;
-  batch_.check(load.length <= room, rule::kUrbSize, "loads {} bytes into a CURBE of {}",
-               load.length, room);
-  state_.curbe.resize(load.length);
+  // For a kernel without push constants, Mesa loads one line into no room. Nothing reads it.
+  batch_.check(load.length <= std::max(room, 64U), rule::kUrbSize,
+               "loads {} bytes into a CURBE of {}", load.length, room);
+  state_.curbe.resize(std::min(load.length, room));
   readHeap(state_.dynamic, "dynamic", load.offset, state_.curbe);
 }
 

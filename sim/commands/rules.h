@@ -56,6 +56,7 @@ constexpr Rule kBindingTableRange{"binding-table-range"};
 constexpr Rule kPipeControlBits{"pipe-control-bits"};
 constexpr Rule kPostSyncWithoutStall{"post-sync-without-stall"};
 constexpr Rule kComputeEngineBits{"compute-engine-bits", Severity::Warning};
+constexpr Rule kLoneStall{"lone-stall", Severity::Warning};
 constexpr Rule kConstantInvalidate{"constant-invalidate", Severity::Warning};
 
 constexpr Rule kMissingStall{"missing-stall"};

@@ -17,7 +17,9 @@ Hardware::Hardware(Session& run, const Card& gpu)
     : Machine(allDevices()[gpu.row], run.runKernels, gpu.fused), session(run), card(gpu) {
   using enum EngineClass;
   engines.push_back(Render);
-  if (session.copyEngine) engines.push_back(Copy);
+  // Intel's OpenCL driver would copy with it on cards and from Xe-HPG on.
+  const bool idleCopier = device.isa < IsaFamily::XeHpg && !device.features.localMemory;
+  if (idleCopier || session.copyEngine) engines.push_back(Copy);
   if (card.driver == KernelDriver::I915) engines.insert(engines.end(), {Video, VideoEnhance});
   if (device.features.computeEngine) engines.push_back(Compute);
 }

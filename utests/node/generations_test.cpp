@@ -71,7 +71,7 @@ const Case kCases[] = {
   BATCH_ON("skl", "post-sync-without-stall", b.setUp().launch().add(kStamp)),
   BATCH_ON("skl", "", b.setUp().launch().add(kStall, kStamp)),
   BATCH_ON("icl", "", b.setUp().launch().add(kStamp)),
-  BATCH_ON("bdw", "pipe-control-bits", b.add(kStall)),
+  BATCH_ON("bdw", "lone-stall", b.add(kStall)),
   BATCH_ON("bdw", "pipe-control-bits", b.selectGpgpu().add(PipeControl{.dcFlush = true})),
   BATCH_ON("skl", "", b.add(PipeControl{.constantInvalidate = true})),
   BATCH_ON("skl", "missing-flush", b.touch(writes(kData)).then(kFlush).touch(reads(kData))),

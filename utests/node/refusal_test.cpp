@@ -177,7 +177,7 @@ const Case kCases[] = {
   I915(EINVAL, GEM_EXECBUFFER2, gem_execbuffer2, 0),
   SUBMIT(EINVAL, c.exec.flags |= 1ULL << 30),
   SUBMIT(EINVAL, c.exec.flags |= I915_EXEC_FENCE_IN),
-  SUBMIT(EINVAL, c.exec.flags |= I915_EXEC_BLT),
+  SUBMIT(EINVAL, c.exec.flags |= I915_EXEC_VEBOX + 1),
   SUBMIT(EINVAL, setEngine(c, c.exec.rsvd1 = c.createContext(), 0); c.exec.flags |= I915_EXEC_RENDER),
   SUBMIT(ENODEV, c.exec.flags |= I915_EXEC_SECURE),
   SUBMIT(EINVAL, c.exec.num_cliprects = 1),

@@ -93,7 +93,7 @@ const Case kCases[] = {
   BATCH("vfe-range", b.vfe.urbEntries = 0; b.setUp()),
   DISPATCH("urb-size", b.vfe.urbEntries = 2),
   DISPATCH("urb-size", b.vfe.urbEntrySize = 3),
-  BATCH("urb-size", b.setUp().add(MediaCurbeLoad{64, kPayload})),
+  BATCH("urb-size", b.setUp().add(MediaCurbeLoad{128, kPayload})),
   BATCH("urb-size", b.load.length = 0; b.setUp().add(b.load)),
   DISPATCH("scratch-size", b.vfe.scratchCode = 12),
   DISPATCH("scratch-size", b.vfe.scratchCode = 1; b.script = {{.counters = {.scratchBytes = 32}}}),
