@@ -11,9 +11,9 @@
 namespace zeppole::front {
 namespace {
 
-constexpr rlim_t kMaxMemoryBytes = rlim_t{2} << 30;
+constexpr rlim_t kMaxMemoryBytes = rlim_t{4} << 30;
 constexpr rlim_t kMaxStackBytes = 64 << 20;
-constexpr time_t kMaxSeconds = 120;
+constexpr time_t kMaxSeconds = 300;
 
 void (*reportLastWords)(const char*) = nullptr;
 
@@ -37,7 +37,7 @@ void onFatalError(void (*report)(const char* reason)) {
   limit(RLIMIT_STACK, kMaxStackBytes);
   llvm::install_fatal_error_handler([](void*, const char* reason, bool) { leave(reason); });
   llvm::install_bad_alloc_error_handler(
-      [](void*, const char*, bool) { leave("the build ran out of memory; the limit is 2 GiB"); });
+      [](void*, const char*, bool) { leave("the build ran out of memory; the limit is 4 GiB"); });
   llvm::install_out_of_memory_new_handler();
 
   // The handler needs a stack of its own when the program's nesting has used up the other.
@@ -52,7 +52,7 @@ void onFatalError(void (*report)(const char* reason)) {
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT})
     sigaction(signal, &action, nullptr);
   action.sa_handler = [](int) {
-    leave("the build ran out of time; the limit is 120 seconds of CPU");
+    leave("the build ran out of time; the limit is 300 seconds of CPU");
   };
   sigaction(SIGPROF, &action, nullptr);
   // The exit status of SPIR-V's tools would be lost if the application ignored this.
