@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "zeppole/kernel_name.h"
+
 namespace zeppole::gpu {
 namespace {
 
@@ -84,7 +86,9 @@ void Module::relocate(Allocation& target, std::span<const zebin::Relocation> rel
 
 void Module::place(const Gpu& gpu, Kernel& kernel, Heap& codeHeap, Heap& dataHeap) const {
   const zebin::Kernel& source = *kernel.source;
-  kernel.code = upload(codeHeap, source.code, gpu.model.instructionPrefetchBytes);
+  zebin::Bytes code = source.code;
+  appendKernelName(code, source.name);
+  kernel.code = upload(codeHeap, code, gpu.model.instructionPrefetchBytes);
   relocate(*kernel.code, source.relocations, &kernel);
 
   for (const Segment which : {Segment::Constants, Segment::Globals, Segment::Strings}) {

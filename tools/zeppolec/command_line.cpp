@@ -13,7 +13,6 @@
 #include "backend/zebin/program.h"
 #include "tools/zeppolec/zeppolec.h"
 #include "zeppole/device.h"
-#include "zeppole/kernel_name.h"
 
 namespace zeppole::front {
 namespace {
@@ -30,9 +29,7 @@ bool write(std::ostream& stream, const protocol::Bytes& bytes) {
 
 // How many registers the code writes, or reads by name.
 size_t registersUsed(const Device& device, const zebin::Kernel& kernel) {
-  const auto* name = reinterpret_cast<const uint8_t*>(
-      findKernelName(std::as_bytes(std::span(kernel.code))).data());
-  std::span code(kernel.code.data(), name - sizeof(KernelNameRecord));
+  std::span code(kernel.code);
   std::set<unsigned> used;
   for (std::optional<isa::Inst> inst; !isa::isPadding(code) && (inst = isa::decode(device, code));
        code = code.subspan(isa::encodedSize(*inst))) {

@@ -11,7 +11,6 @@
 #include "backend/front/select/selector.h"
 #include "backend/isa/text.h"
 #include "backend/pass/pipeline.h"
-#include "zeppole/kernel_name.h"
 
 namespace zeppole::front {
 namespace {
@@ -46,7 +45,6 @@ void readRequirements(const llvm::Function& function, const Device& device, ir::
 
 void adopt(pass::Binary binary, zebin::Kernel& kernel) {
   kernel.code = std::move(binary.code);
-  appendKernelName(kernel.code, kernel.name);
   for (const pass::SymbolUse& use : binary.symbolUses) {
     const auto type =
         use.high ? zebin::RelocationType::AddressHigh : zebin::RelocationType::AddressLow;
