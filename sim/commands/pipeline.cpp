@@ -29,9 +29,11 @@ void Pipeline::checkStalled() {
 }
 
 void Pipeline::checkNonPipelinedState() {
-  batch_.check(
-      state_.selected == cmd::Pipeline::Render3d || batch_.device.isa != IsaFamily::Gen12Lp,
-      rule::kStateInGpgpuMode, "may not latch unless the 3D pipeline is selected (Wa_1607854226)");
+  const uint32_t release = batch_.device.release();
+  const bool alderLake = release >= 2 && release <= 4;
+  if (batch_.device.isa != IsaFamily::Gen12Lp || alderLake) return;
+  batch_.check(state_.selected == cmd::Pipeline::Render3d, rule::kStateInGpgpuMode,
+               "may not latch unless the 3D pipeline is selected (Wa_1607854226)");
 }
 
 void Pipeline::checkMocs(uint32_t mocs, std::string_view what) {

@@ -14,6 +14,11 @@ enum class Severity {
 struct Rule {
   std::string_view name;
   Severity severity = Severity::Violation;
+
+  // For the GPUs on which a driver that works breaks it.
+  constexpr Rule warningIf(bool broken) const {
+    return {name, broken ? Severity::Warning : severity};
+  }
 };
 
 namespace rule {

@@ -93,7 +93,9 @@ void File::map(uint64_t offset, void* address, size_t size) {
   Object& object = *objects.get(offset >> kMapOffsetShift, EINVAL);
   require(object.mappable && offset % (1ULL << kMapOffsetShift) == 0, EINVAL,
           "not the mmap offset of an object");
-  hardware.check(object.placement.cpuVisible, rule::kBeyondBar, "mmap",
+  // i915 first tries to move the object.
+  hardware.check(object.placement.cpuVisible,
+                 rule::kBeyondBar.warningIf(hardware.card.driver == KernelDriver::I915), "mmap",
                  "the object may lie in device memory that the CPU cannot reach, where touching it "
                  "raises SIGBUS; it must be created for CPU access");
   object.mapAt(address, 0, size);

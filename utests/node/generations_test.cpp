@@ -43,6 +43,8 @@ const Case kCases[] = {
   BATCH_ON("tgl", "unknown-command", b.selectGpgpu().add(b.cfe)),
   BATCH_ON("mtl", "unknown-command", b.add(kBarrier)),
   BATCH_ON("skl", "", b.selectGpgpu().addSized(b.bases)),
+  BATCH_ON("adl-p", "", b.selectGpgpu().add(b.bases)),
+  BATCH_ON("rkl", "state-in-gpgpu-mode", b.selectGpgpu().add(b.bases)),
   BATCH_ON("bdw", "", b.add(PipelineSelect{.pipeline = Pipeline::Gpgpu, .modifyMask = 0}, b.vfe)),
   BATCH_ON("tgl", "privileged", b.add(LoadRegisterImm{kL3ControlRegister})),
   BATCH_ON("skl", "stale-command", b.add(ArbCheck{true, true}, StoreDataImm{kBase + 20}, Noop{})),
