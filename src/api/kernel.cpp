@@ -135,10 +135,9 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
   return query(capacity, value, size, [&]() -> Answer {
     const Kernel& kernel = get<Kernel>(handle);
     require(index < kernel.code().parameters.size(), CL_INVALID_ARG_INDEX, "no such argument");
-    const bool asked = !kernel.program->source || kernel.program->lastBuild()->options.find(
-                                                      "-cl-kernel-arg-info") != std::string::npos;
-    require(asked && index < kernel.source().args.size(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            "the program was built without -cl-kernel-arg-info");
+    // With or without -cl-kernel-arg-info, as libraries for Intel GPUs expect.
+    require(index < kernel.source().args.size(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program's binary holds no argument information");
     const zebin::ArgInfo& info = kernel.source().args[index];
     switch (name) {
       case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return addressQualifier(info.addressSpace);

@@ -2,6 +2,7 @@
 
 #include "src/core/binary.h"
 #include "src/core/compiler.h"
+#include "src/core/placeholder.h"
 #include "src/core/queue.h"
 
 namespace zeppole::core {
@@ -51,7 +52,8 @@ Ref<Program> Program::forLinking(Context& context) {
 
 Ref<Program> Program::fromBinary(Context& context, std::span<const uint8_t> bytes) {
   const Ref<Program> program = new Program(context, std::nullopt);
-  auto [zebin, recipe] = Binary::unpack(bytes);
+  const std::optional<protocol::Bytes> filledIn = unwrapPlaceholder(bytes);
+  auto [zebin, recipe] = Binary::unpack(filledIn ? *filledIn : bytes);
   Build build;
   if (zebin.empty() && recipe && recipe->inputs.size() == 1) {
     const zeppole::Device* target = findDevice(recipe->device);
@@ -79,6 +81,9 @@ protocol::Bytes Program::exportBinary() {
                                            .device = std::string(context->device.gpu.model.name),
                                            .inputs = {build_->binary}}}
         .pack();
+  }
+  if (source && isPlaceholder(context->device.gpu.model, *source)) {
+    return wrapPlaceholder(context->device.gpu.model, *source, build_->binary);
   }
   // The source stays out of the binary; an object takes its place.
   if (recipe_ && recipe_->inputs.empty()) {

@@ -66,11 +66,11 @@ bool driverHasAThread() {
 // driver's objects.
 std::array<size_t, 4> resources() {
   EXPECT_TRUE(eventually([] { return !driverHasAThread(); }));
+  const size_t handles = simulator().handles;
   const std::string maps = readText("/proc/self/maps");
   size_t shared = 0;
   for (size_t at = 0; (at = maps.find(" rw-s ", at + 1)) != std::string::npos;) ++shared;
-  return {static_cast<size_t>(heap.blocks), countOf("/proc/self/fd"), shared,
-          static_cast<size_t>(simulator().handles)};
+  return {static_cast<size_t>(heap.blocks), countOf("/proc/self/fd"), shared, handles};
 }
 
 void useManyCalls(cl_context context, std::vector<int>& host, int& copied,

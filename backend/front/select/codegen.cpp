@@ -65,7 +65,8 @@ CodegenResult generateCode(llvm::Module& module, const CodegenOptions& options) 
   const Device& device = options.device;
   CodegenResult result;
   zebin::Program& program = result.program;
-  program.target = {device.productFamily, device.coreFamily, device.ipVersion};
+  // No product family: a row's relatives run its code too, and nGEN misreads Tiger Lake's.
+  program.target = {.coreFamily = device.coreFamily, .ipVersion = device.ipVersion};
   const SymbolTable symbols = layOutData(module, program);
 
   llvm::SmallVector<llvm::Function*> functions;
