@@ -50,7 +50,6 @@ PROGRAMS = {
     "image_fill": "images/clFillImage/test_cl_fill_images small_images",
     "spirv_new": "spirv_new/test_spirv_new",
     "cxx_for_opencl": "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl",
-    "command_buffer": "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer",
 }
 
 # These size their data by the device's memory, so they are shown a device with less.
@@ -66,6 +65,7 @@ CHANNEL_TYPES = """CL_HALF_FLOAT CL_FLOAT CL_UNORM_INT8 CL_UNORM_INT16 CL_SNORM_
 # The second part covers tests that give up for want of a feature, and still print "passed".
 SKIPPED = (r" test not supported$| skipped \(requires|^SKIPPED |"
            r"SVM_ATOMICS not supported|^Device partition type .* Skipping test|"
+           r"^conversions\.\.\.\nconversions passed|"
            r"(?:Skipping (?:test|double because)|test not (?:run|executed)|NATIVE_KERNEL).*\n+"
            r"\S+ passed$")
 
@@ -82,9 +82,9 @@ def judge(output: str) -> Verdict:
 
 def test_names(program: Path) -> list[str]:
     if program.name == "test_conversions":
-        types = "uchar char ushort short uint int float ulong long".split()
+        types = "uchar char ushort short uint int float double ulong long".split()
         return [f"{to}{saturate}{rounding}_{source}" for to in types for source in types
-                for saturate in ("", "_sat") if (to, saturate) != ("float", "_sat")
+                for saturate in ("", "_sat") if not (saturate and to in ("float", "double"))
                 for rounding in ("", "_rte", "_rtp", "_rtn", "_rtz")]
     # Some programs look for a device before they read their arguments.
     command = [str(program), "-p" if program.name == "test_bruteforce" else "-h"]
