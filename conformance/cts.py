@@ -50,6 +50,7 @@ PROGRAMS = {
     "image_fill": "images/clFillImage/test_cl_fill_images small_images",
     "spirv_new": "spirv_new/test_spirv_new",
     "cxx_for_opencl": "extensions/cl_ext_cxx_for_opencl/test_cl_ext_cxx_for_opencl",
+    "command_buffer": "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer",
 }
 
 # These size their data by the device's memory, so they are shown a device with less.
