@@ -55,7 +55,8 @@ bool needsLaneRegister(const Inst& inst, unsigned index) {
 }
 
 bool clobbersEarly(const Inst& inst) {
-  return inst.op == Op::Shuffle || (inst.resultCount > 1 && payloadOf(inst).size() != 0);
+  return inst.op == Op::Shuffle || inst.access.apart ||
+         (inst.resultCount > 1 && payloadOf(inst).size() != 0);
 }
 
 bool isWord(const Operand& operand) {

@@ -26,6 +26,9 @@ enum class Kind : uint8_t {
   Slot,    // a per-lane register
   Scalar,  // a dword of the register file, counted from r0.0
   Memory,  // a per-lane place in scratch
+  // A qword, in which the halves of a double stand side by side while it is worked on.
+  WideSlot,
+  WideScalar,
 };
 
 // A view of a dword: `type` and `byte` pick a part of it, which is then extended and modified.
@@ -41,6 +44,7 @@ struct Operand {
   constexpr bool isValue() const { return kind == Kind::Value; }
   constexpr bool isImmediate() const { return kind == Kind::Immediate; }
   constexpr bool is(uint32_t bits) const { return isImmediate() && id == bits; }
+  constexpr bool isWide() const { return kind == Kind::WideSlot || kind == Kind::WideScalar; }
   constexpr bool hasModifier() const { return negate || abs; }
   constexpr bool isNarrow() const { return isa::sizeOf(type) < 4; }
   // The dword as it is.
@@ -84,8 +88,11 @@ struct Access {
   uint8_t bytes = 0;
   isa::AtomicOp atomic = isa::AtomicOp::Add;
   bool isVolatile : 1 = false;
-  bool invariant : 1 = false;   // nothing writes the memory while the kernel runs
-  bool restricted : 1 = false;  // no other surface reaches the memory
+  bool invariant : 1 = false;    // nothing writes the memory while the kernel runs
+  bool restricted : 1 = false;   // no other surface reaches the memory
+  bool packed : 1 = false;       // if uniform, it is a block read, whose dwords share a register
+  bool apart : 1 = false;        // the results may not replace the address
+  bool beyondGroup : 1 = false;  // a fence that other work-groups must see
   int32_t offset = 0;  // added to the address; once operands are legal, only a uniform load has one
 
   constexpr unsigned addressOperands() const { return space == Space::Flat ? 2 : 1; }
@@ -99,6 +106,8 @@ inline constexpr int8_t kNoFlag = -1;
 
 struct Inst {
   Op op = Op::Mov;
+  Op inner = Op::Mov;
+  uint8_t truthTable = 0;  // bit (a + 2 * b + 4 * c)
   Condition condition = Condition::None;
   Chain chain = Chain::None;
   isa::MathFunction math = isa::MathFunction::None;
@@ -150,9 +159,7 @@ bool clobbersEarly(const Inst& inst);
 
 // How many dwords apart the results of a uniform load arrive: a block read packs them, and any
 // other message gives each a register.
-constexpr unsigned resultStride(const Inst& load) {
-  return load.access.space == Space::Surface ? 1 : 8;
-}
+constexpr unsigned resultStride(const Inst& load) { return load.access.packed ? 1 : 8; }
 
 // Whether an integer multiplier can take the operand as its 16-bit side.
 bool isWord(const Operand& operand);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -37,6 +38,9 @@ struct Phi {
   std::vector<Operand> sources;  // one for each predecessor
 };
 
+inline constexpr unsigned kMaxSlots = 256;
+using SlotSet = std::bitset<kMaxSlots>;
+
 struct Edge {
   BlockId target = 0;
   unsigned index = 0;  // of the source block among the target's predecessors
@@ -50,6 +54,9 @@ struct Block {
   std::vector<Inst*> insts;  // the last is a terminator
   std::vector<BlockId> preds;
   std::vector<Edge> edges;
+  // After allocation: the per-lane registers that hold a value at each end.
+  SlotSet slotsAtStart;
+  SlotSet slotsAtEnd;
   BlockId dominator = 0;
   LoopId loop = 0;
   bool partial = false;  // lanes of a fused pair may be missing here

@@ -16,12 +16,14 @@ enum class Op : uint8_t {
   Mul,
   Mad,  // a + b * c
   MulHigh,
+  Add3,
   Min,
   Max,
   Not,
   And,
   Or,
   Xor,
+  Logic3,  // any function of three, by its truth table
   Shl,
   Shr,
   Asr,
@@ -40,6 +42,7 @@ enum class Op : uint8_t {
   Math,
   MadWidth,   // a + b * the SIMD width, which is chosen late
   Broadcast,  // a move that stays: its result has a copy in each lane
+  Double,     // `inner` on doubles, each of which is two sources or results: low, then high
 
   Input,    // byte offset: a dword of the cross-thread payload
   Header,   // dword index in r0
@@ -81,6 +84,7 @@ enum OpFlag : uint8_t {
   kEffect = 1 << 3,  // needed even if its result is not
   kTerminator = 1 << 4,
   kStaged = 1 << 5,  // its payload is always built apart, from operands of any kind
+  kWide = 1 << 6,    // it may have several results
 };
 
 struct OpInfo {
@@ -89,8 +93,8 @@ struct OpInfo {
   unsigned flags;
 
   constexpr bool has(unsigned mask) const { return (flags & mask) != 0; }
-  // A function of its operands alone.
-  constexpr bool isPure() const { return !has(kCrossLane | kMessage | kEffect); }
+  // One value that is a function of its operands alone.
+  constexpr bool isPure() const { return !has(kCrossLane | kMessage | kEffect | kWide); }
 };
 
 inline constexpr OpInfo kOps[] = {
@@ -99,12 +103,14 @@ inline constexpr OpInfo kOps[] = {
     {"mul", isa::Opcode::Mul, kCommutes},
     {"mad", isa::Opcode::Mad, 0},
     {"mulhigh", isa::Opcode::Illegal, kCommutes},
+    {"add3", isa::Opcode::Add3, 0},
     {"min", isa::Opcode::Sel, kCommutes},
     {"max", isa::Opcode::Sel, kCommutes},
     {"not", isa::Opcode::Not, 0},
     {"and", isa::Opcode::And, kCommutes},
     {"or", isa::Opcode::Or, kCommutes},
     {"xor", isa::Opcode::Xor, kCommutes},
+    {"logic3", isa::Opcode::Bfn, 0},
     {"shl", isa::Opcode::Shl, 0},
     {"shr", isa::Opcode::Shr, 0},
     {"asr", isa::Opcode::Asr, 0},
@@ -123,6 +129,7 @@ inline constexpr OpInfo kOps[] = {
     {"math", isa::Opcode::Math, 0},
     {"madwidth", isa::Opcode::Illegal, 0},
     {"broadcast", isa::Opcode::Mov, kCrossLane},
+    {"double", isa::Opcode::Illegal, kWide},
     {"input", isa::Opcode::Illegal, 0},
     {"header", isa::Opcode::Illegal, 0},
     {"localid", isa::Opcode::Illegal, 0},

@@ -17,6 +17,8 @@ std::string print(const Kernel& kernel, const Operand& operand) {
     case Kind::Slot: text += 'l'; break;
     case Kind::Scalar: text += 's'; break;
     case Kind::Memory: text += 'm'; break;
+    case Kind::WideSlot: text += "wl"; break;
+    case Kind::WideScalar: text += "ws"; break;
   }
   text += std::to_string(operand.id);
   if (operand.byte != 0) text += fmt::format(".{}", operand.byte);
@@ -42,6 +44,8 @@ std::string print(const Kernel& kernel, const Inst& inst) {
     text += " = ";
   }
   text += info(inst.op).name;
+  if (inst.op == Op::Double) text += fmt::format(".{}", info(inst.inner).name);
+  if (inst.op == Op::Logic3) text += fmt::format(".{:02x}", inst.truthTable);
   text += kConditions[static_cast<size_t>(inst.condition)];
   if (inst.op == Op::Math) text += fmt::format(".{}", static_cast<int>(inst.math));
   if (inst.saturate) text += ".sat";

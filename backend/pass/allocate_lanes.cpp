@@ -36,16 +36,17 @@ Slot find(const Placements& placements, ValueId id) {
 
 class LaneAllocator {
  public:
-  LaneAllocator(Kernel& kernel, Layout& layout)
+  LaneAllocator(Kernel& kernel, Layout& layout, const Liveness& liveness,
+                std::vector<unsigned> loopDemand)
       : kernel_(kernel),
-        liveness_(kernel),
+        liveness_(liveness),
         ranges_(kernel),
         file_(layout, kernel.values.size()),
         hints_(kernel, ranges_, file_),
         spills_(kernel, ranges_),
         entry_(kernel.blocks.size()),
         exit_(kernel.blocks.size()),
-        loopDemand_(liveness_.loopDemands()) {
+        loopDemand_(std::move(loopDemand)) {
     if (std::cmp_greater(loopDemand_[0], file_.size())) nextUses_.emplace(kernel, ranges_);
     if (layout.staggered && file_.size() >= 2 * kLongestRun)
       layout.firstOddSlot = chooseFirstOddSlot();
@@ -64,7 +65,10 @@ class LaneAllocator {
       exit_[block_] = placements();
     }
     for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
-      for (Edge& edge : kernel_.blocks[id].edges) repair(id, edge);
+      Block& block = kernel_.blocks[id];
+      for (Edge& edge : block.edges) repair(id, edge);
+      for (const Placement& placed : entry_[id]) block.slotsAtStart[placed.slot] = true;
+      for (const Placement& placed : exit_[id]) block.slotsAtEnd[placed.slot] = true;
     }
     for (Block& block : kernel_.blocks) block.phis.clear();
     return spills_.finish();
@@ -361,7 +365,7 @@ class LaneAllocator {
   }
 
   Kernel& kernel_;
-  const Liveness liveness_;
+  const Liveness& liveness_;
   const Ranges ranges_;
   SlotFile file_;
   SlotHints hints_;
@@ -379,8 +383,11 @@ class LaneAllocator {
 
 }  // namespace
 
-void allocateLanes(Kernel& kernel, Layout& layout) {
-  layout.spillSlots = LaneAllocator(kernel, layout).run();
+void allocateLanes(Kernel& kernel, const Device& device, Layout& layout) {
+  const Liveness liveness(kernel);
+  std::vector<unsigned> demand = liveness.loopDemands();
+  layout.hasSpillAddresses = device.features.scratchSurface && demand[0] > layout.slots();
+  layout.spillSlots = LaneAllocator(kernel, layout, liveness, std::move(demand)).run();
 }
 
 }  // namespace zeppole::pass

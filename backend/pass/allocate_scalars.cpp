@@ -23,11 +23,12 @@ class ScalarAllocator {
         leader_(kernel.values.size()),
         place_(kernel.values.size()),
         evenPhis_(kernel.values.size()),
-        busyUntil_(layout.payloadRegister() * kRegisterDwords + (kernel.payloadBytes + 3) / 4) {
+        busyUntil_(layout.payloadRegister() * layout.registerDwords +
+                   (kernel.payloadBytes + 3) / 4) {
     std::iota(leader_.begin(), leader_.end(), 0);
     coalesceLoopPhis();
     // r0 heads messages, and r1 serves a workaround: neither is ever written.
-    std::fill_n(busyUntil_.begin(), 2 * kRegisterDwords, ~0U);
+    std::fill_n(busyUntil_.begin(), 2 * layout_.registerDwords, ~0U);
 
     keepLocalIds();
     std::vector<ValueId> order;
@@ -41,7 +42,7 @@ class ScalarAllocator {
     for (ValueId id : order) allocate(id);
   }
 
-  unsigned registers() const { return (busyUntil_.size() + kRegisterDwords - 1) / kRegisterDwords; }
+  unsigned registers() const { return layout_.registersFor(4 * busyUntil_.size()); }
 
   void rewrite(Operand& operand) const {
     if (!kernel_.isScalar(operand)) return;
@@ -99,8 +100,8 @@ class ScalarAllocator {
       for (const Inst* inst : kernel_.blocks[id].insts) {
         for (const Operand& source : inst->sources()) {
           if (source.kind != Kind::LocalId && inst->op != Op::LocalId) continue;
-          occupy(layout_.localIdRegister(source.id) * kRegisterDwords,
-                 layout_.banks() * kRegisterDwords, until);
+          occupy(layout_.localIdRegister(source.id) * layout_.registerDwords,
+                 layout_.banks() * layout_.registerDwords, until);
         }
       }
     }
@@ -112,8 +113,9 @@ class ScalarAllocator {
     if (def == nullptr) return false;
     const uint32_t index = def->source[0].id;
     if (def->op != Op::Input && def->op != Op::Header) return false;
-    place_[id] =
-        def->op == Op::Header ? index : layout_.payloadRegister() * kRegisterDwords + index / 4;
+    place_[id] = def->op == Op::Header
+                     ? index
+                     : layout_.payloadRegister() * layout_.registerDwords + index / 4;
     occupy(place_[id], 1, ranges_.of[id].end);
     return true;
   }
@@ -137,8 +139,9 @@ class ScalarAllocator {
     if (id != load->result.id) return;
     // Sharing a register with a load would make its neighbours wait for memory too.
     const unsigned stride = resultStride(*load);
-    const unsigned count = std::max(std::bit_ceil(load->resultCount * stride), kRegisterDwords);
-    const unsigned first = findRoom(count, kRegisterDwords, range.begin);
+    const unsigned count =
+        std::max(std::bit_ceil(load->resultCount * stride), layout_.registerDwords);
+    const unsigned first = findRoom(count, layout_.registerDwords, range.begin);
     for (unsigned i = 0; i < load->resultCount; ++i) {
       place_[id + i] = first + i * stride;
       occupy(first, count, ranges_.of[id + i].end);

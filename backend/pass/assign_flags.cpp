@@ -138,7 +138,7 @@ class FlagAssigner {
   std::vector<uint32_t> registerUses_;
   std::vector<uint32_t> nextUse_;
   std::vector<bool> laneUse_;
-  std::array<Flag, 4> flags_;
+  std::array<Flag, 8> flags_;
 };
 
 }  // namespace

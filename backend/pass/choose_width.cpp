@@ -2,6 +2,8 @@
 // costs more than either gains.
 #include <algorithm>
 
+#include "backend/pass/errata.h"
+#include "backend/pass/message_plan.h"
 #include "backend/pass/passes.h"
 
 namespace zeppole::pass {
@@ -12,56 +14,73 @@ using namespace ir;
 // Scratch is reserved for every thread of the device, so large private arrays run narrow.
 constexpr unsigned kComfortableScratchBytes = 64 << 10;
 
-// Twice what a small message needs, so that the next can be built while the last is being read.
-unsigned stagingRegisters(const Inst& inst, const Layout& layout) {
-  if (inst.op == Op::ImageWrite) return 2 * inst.sourceCount;
+unsigned stagingRegisters(const Inst& inst, const Block& block, const Device& device, const Layout& layout) {
   if (inst.op == Op::BlockRead) return 1 + inst.resultCount;
   if (inst.op == Op::BlockWrite) return inst.sourceCount - 1;
-  if (inst.uniform || inst.access.space != Space::Flat) return 2;
-  return inst.op == Op::Atomic ? 8 : 4 * layout.slotRegisters();
+  if (!hasPlan(inst)) return 0;
+  // Twice what a small message needs, so that the next can be built while the last is being read.
+  const bool mayStageResults = block.partial && errataOf(device).resultsIgnoreMask;
+  const unsigned needed = planMessage(device, layout, inst, mayStageResults).stagedRegisters();
+  return needed < 8 ? 2 * needed : needed;
 }
 
-Layout layoutFor(const Kernel& kernel, const Device& device, unsigned width) {
-  Layout layout{.width = width, .registers = device.registerCount};
-  for (const Block& block : kernel.blocks) {
-    for (const Inst* inst : block.insts) {
-      layout.stagingRegisters = std::max(layout.stagingRegisters, stagingRegisters(*inst, layout));
-    }
+class WidthChooser {
+ public:
+  WidthChooser(const Kernel& kernel, const Device& device, unsigned demand)
+      : kernel_(kernel), device_(device), demand_(demand) {}
+
+  Layout choose() const {
+    const Layout usual = widestFitting(device_.registerCount, device_.maxThreadsPerGroup);
+    if (demand_ <= usual.slots() || device_.largeRegisterCount == 0) return usual;
+    // Twice the registers cost half the threads.
+    const unsigned threads = device_.maxThreadsPerGroup / 2;
+    const Layout large = widestFitting(device_.largeRegisterCount, threads);
+    return kernel_.groupSize <= large.width * threads ? large : usual;
   }
-  layout.scalarRegisters = countScalarRegisters(kernel, layout);
-  return layout;
-}
 
-bool hasBankConflicts(const Kernel& kernel) {
-  return std::ranges::any_of(kernel.blocks, [](const Block& block) {
-    return std::ranges::any_of(block.insts, [](const Inst* inst) {
-      return !inst->uniform && inst->op == Op::Mad && inst->isFloat();
-    });
-  });
-}
-
-Layout widestFitting(const Kernel& kernel, const Device& device, unsigned demand) {
-  if (kernel.requiredWidth != 0) return layoutFor(kernel, device, kernel.requiredWidth);
-  for (unsigned width = 32; width > 8; width /= 2) {
-    const Layout layout = layoutFor(kernel, device, width);
-    // A required group must fit the threads of one subslice, whatever that costs.
-    if (kernel.groupSize > width / 2 * device.maxThreadsPerGroup) return layout;
-    const bool wasteful = kernel.groupSize != 0 && kernel.groupSize <= width / 2;
-    if (!wasteful && demand <= layout.slots() &&
-        kernel.privateBytes <= kComfortableScratchBytes / width) {
-      return layout;
+ private:
+  Layout layoutFor(unsigned width, unsigned registers) const {
+    Layout layout(device_, width);
+    layout.registers = registers;
+    layout.unusedRegisters = errataOf(device_).overlapInLastRegister ? 1 : 0;
+    layout.stagingRegisters = device_.features.align1Ternary ? 2 : 3;
+    bool hasTernaries = false;
+    for (const Block& block : kernel_.blocks) {
+      for (const Inst* inst : block.insts) {
+        layout.stagingRegisters =
+            std::max(layout.stagingRegisters, stagingRegisters(*inst, block, device_, layout));
+        layout.hasDoubles |= inst->op == Op::Double;
+        hasTernaries |= !inst->uniform && inst->op == Op::Mad && inst->isFloat();
+      }
     }
+    layout.scalarRegisters = countScalarRegisters(kernel_, layout);
+    layout.staggered = hasTernaries && layout.slotRegisters() > 1;
+    layout.staggered &= demand_ <= layout.slots();
+    return layout;
   }
-  return layoutFor(kernel, device, 8);
-}
+
+  Layout widestFitting(unsigned registers, unsigned threads) const {
+    if (kernel_.requiredWidth != 0) return layoutFor(kernel_.requiredWidth, registers);
+    for (unsigned width = 32; width > device_.minSimdWidth; width /= 2) {
+      if (kernel_.groupSize != 0 && kernel_.groupSize <= width / 2) continue;
+      const Layout layout = layoutFor(width, registers);
+      // A required group must fit the threads of one subslice, whatever that costs.
+      if (kernel_.groupSize > width / 2 * threads) return layout;
+      if (demand_ <= layout.slots() && kernel_.privateBytes <= kComfortableScratchBytes / width)
+        return layout;
+    }
+    return layoutFor(device_.minSimdWidth, registers);
+  }
+
+  const Kernel& kernel_;
+  const Device& device_;
+  unsigned demand_;
+};
 
 }  // namespace
 
 Layout chooseWidth(const Kernel& kernel, const Device& device, unsigned demand) {
-  Layout layout = widestFitting(kernel, device, demand);
-  layout.staggered = layout.width > 8 && hasBankConflicts(kernel);
-  layout.staggered &= demand <= layout.slots();
-  return layout;
+  return WidthChooser(kernel, device, demand).choose();
 }
 
 }  // namespace zeppole::pass

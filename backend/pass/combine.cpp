@@ -13,12 +13,13 @@ bool isByte(const Operand& operand) { return isa::sizeOf(operand.type) == 1; }
 
 class Combiner {
  public:
-  explicit Combiner(Kernel& kernel) : kernel_(kernel), uses_(kernel.countUses()) {}
+  Combiner(Kernel& kernel, const Features& has)
+      : kernel_(kernel), has_(has), uses_(kernel.countUses()) {}
 
   void run() {
     for (block_ = 0; block_ < kernel_.blocks.size(); ++block_) {
       for (Inst* inst : kernel_.blocks[block_].insts) {
-        if (info(inst->op).opcode == isa::Opcode::Illegal) continue;
+        if (info(inst->op).opcode == isa::Opcode::Illegal && inst->op != Op::Double) continue;
         if (inst->op == Op::Add) fuseProduct(*inst);
         for (unsigned i = 0; i < inst->sourceCount; ++i) absorb(*inst, i);
       }
@@ -32,15 +33,22 @@ class Combiner {
     if (isa::isFloat(source.type)) {
       while (absorbSign(source)) {
       }
-      if (inst.op == Op::Mov && source.type == Type::HF) absorbUpperHalf(source);
+      if (inst.op == Op::Mov && source.type == Type::HF && has_.floatRegions)
+        absorbUpperHalf(source);
     } else if (source.isNarrow()) {
       const auto origin = viewOfOrigin(kernel_, source);
       // A third source must keep its place in the dword.
-      if (origin && (index < 2 || origin->byte == 0)) source = *origin;
+      if (origin && (index < 2 || origin->byte == 0) && keepsItsLane(inst, *origin))
+        source = *origin;
     } else if (!source.hasModifier()) {
       absorbInversion(inst, source);
       if (!source.hasModifier()) absorbExtension(inst, index);
     }
+  }
+
+  // The float pipe may be unable to move data within a register.
+  bool keepsItsLane(const Inst& inst, const Operand& view) const {
+    return has_.floatRegions || !inst.isFloat() || (view.byte == 0 && view.kind != Kind::LocalId);
   }
 
   // fneg and fabs arrive as the bit operations that they are.
@@ -110,7 +118,7 @@ class Combiner {
     const Operand view =
         def->op == Op::Mov ? def->source[0] : Operand{def->source[0].id, Kind::LocalId, Type::UW};
     if (!view.isNarrow() || isa::isFloat(view.type) || view.hasModifier() ||
-        !readsNarrow(inst, index, view)) {
+        !readsNarrow(inst, index, view) || !keepsItsLane(inst, view)) {
       return;
     }
     if (index == 0 || !isByte(view)) {
@@ -135,8 +143,9 @@ class Combiner {
       const Operand addend = sum.source[1 - side];
       const Inst* product = privateDef(term);
       if (product == nullptr || term.abs) continue;
-      const bool fused = sum.isFloat() ? fuseFloat(sum, addend, *product, term.negate)
-                                       : !term.negate && fuseInteger(sum, addend, *product);
+      const bool fused =
+          sum.isFloat() ? fuseFloat(sum, addend, *product, term.negate)
+                        : has_.align1Ternary && !term.negate && fuseInteger(sum, addend, *product);
       if (fused) return;
     }
   }
@@ -171,12 +180,13 @@ class Combiner {
   }
 
   Kernel& kernel_;
+  const Features& has_;
   std::vector<uint32_t> uses_;
   BlockId block_ = 0;
 };
 
 }  // namespace
 
-void combine(Kernel& kernel) { Combiner(kernel).run(); }
+void combine(Kernel& kernel, const Device& device) { Combiner(kernel, device.features).run(); }
 
 }  // namespace zeppole::pass

@@ -48,9 +48,11 @@ class ControlFlow {
         if (isInnermost(block.loop)) emitter_.drain();
       }
       body_[id] = insts_.size();
+      if (emitter_.mindsParkedSlots()) emitter_.setParkedSlots(parkedSlots());
       for (const Inst* inst : block.insts) {
         if (!info(inst->op).has(kTerminator)) emitter_.emit(*inst);
       }
+      emitter_.setParkedSlots(~SlotSet());
       if (!block.edges.empty()) leave(id);
     }
     emitter_.endThread();
@@ -66,6 +68,15 @@ class ControlFlow {
 
   bool isInnermost(LoopId id) const {
     return id + 1 == kernel_.loops.size() || kernel_.loops[id + 1].parent != id;
+  }
+
+  SlotSet parkedSlots() const {
+    SlotSet slots;
+    for (const Label label : waiting_) {
+      const Block& block = kernel_.blocks[label / 2];
+      slots |= label == startOf(label / 2) ? block.slotsAtStart : block.slotsAtEnd;
+    }
+    return slots;
   }
 
   Exits exitsOf(BlockId id) const {
@@ -115,9 +126,8 @@ class ControlFlow {
 
   void jump(BlockId from, BlockId to, Guard guard) {
     if (to == from + 1 && guard.flag == kNoFlag) return;
-    isa::Inst& inst = emitter_.branch(isa::Opcode::Goto, guard);
+    isa::Inst& inst = emitter_.jump(guard, to <= from);
     if (to <= from) {
-      inst.branchControl = true;
       inst.uip = body_[to];
     } else {
       waiting_.insert(startOf(to));
@@ -129,7 +139,7 @@ class ControlFlow {
   void place(Label label) {
     if (waiting_.erase(label) == 0) return;
     join_[label] = insts_.size();
-    emitter_.branch(isa::Opcode::Join).jip = join_[label] + 1;
+    emitter_.join().jip = join_[label] + 1;
     if (!waiting_.empty()) skipToWaitingLanes();
   }
 
@@ -149,10 +159,15 @@ class ControlFlow {
 }  // namespace
 
 Code emit(const Kernel& kernel, const Device& device, const Layout& layout) {
-  Emitter emitter(device, layout);
-  // This also makes the first instruction NoMask, as Wa_14015360517 needs.
-  emitter.setFloatMode(kernel.flushDenormals);
+  Emitter emitter(kernel, device, layout);
+  emitter.startThread();
   ControlFlow(kernel, emitter).run();
+  return std::move(emitter.code());
+}
+
+Code emitLocalIdEntry(const Kernel& kernel, const Device& device, const Layout& layout) {
+  Emitter emitter(kernel, device, layout);
+  emitter.loadLocalIds();
   return std::move(emitter.code());
 }
 

@@ -1,52 +1,81 @@
 // How one kernel divides the register file:
 //
-//   r0 | local ids, payload and uniform values | staging | lanes 0-15 | lanes 16-31
+//   r0 | local ids, payload and uniform values | staging | doubles | spill addresses | lanes
 //
 // A per-lane register always holds lane i in dword i and is only written under the execution
 // mask, so the lanes that wait elsewhere keep their values. What is written without the mask, or
-// in another shape, lives in the parts before. SIMD32 is SIMD16 twice, in two banks.
+// in another shape, lives in the parts before. An operand spans two registers at most, so where
+// they have 32 bytes, SIMD32 is SIMD16 twice, in two banks.
 #pragma once
 
 #include <algorithm>
 
+#include "backend/ir/kernel.h"
+#include "zeppole/device.h"
+
 namespace zeppole::pass {
 
-inline constexpr unsigned kRegisterDwords = 8;
-inline constexpr unsigned kRegisterBytes = 4 * kRegisterDwords;
-inline constexpr unsigned kMaxSlots = 128;
+using ir::kMaxSlots;
 // What the latency scheduler may add to the scalar registers.
 inline constexpr unsigned kSpareScalarRegisters = 4;
+// Enough for the three sources of an instruction, and for a little that is wanted again.
+inline constexpr unsigned kWideSlots = 5;
+inline constexpr unsigned kWideScalars = 8;
 
 struct Layout {
-  unsigned width = 8;
-  unsigned registers = 128;
+  Layout(const Device& device, unsigned lanes)
+      : width(lanes),
+        registers(device.registerCount),
+        registerDwords(device.registerBytes / 4),
+        flagRegisters(device.flagRegisters) {}
+
+  unsigned width;
+  unsigned registers;
+  unsigned registerDwords;
+  unsigned flagRegisters;
   unsigned scalarRegisters = 0;   // r0 and the payload included
   unsigned stagingRegisters = 0;  // for message payloads, each within one instruction of the IR
+  unsigned unusedRegisters = 0;   // the last ones
   unsigned slotLimit = kMaxSlots;
   unsigned spillSlots = 0;
+  bool hasDoubles = false;
+  bool hasSpillAddresses = false;  // two slots of one bank: each lane's offset, and a sum
   // Slots of two registers would all start in one bank of the register file, and three sources
   // from one bank cost a cycle. So one register may be skipped before `firstOddSlot`.
   bool staggered = false;
   unsigned firstOddSlot = kMaxSlots;
 
-  unsigned bankWidth() const { return std::min(width, 16U); }
+  unsigned registerBytes() const { return 4 * registerDwords; }
+  unsigned registersFor(unsigned bytes) const {
+    return (bytes + registerBytes() - 1) / registerBytes();
+  }
+  unsigned bankWidth() const { return std::min(width, 2 * registerDwords); }
   unsigned banks() const { return width / bankWidth(); }
   // Of one slot in one bank.
-  unsigned slotRegisters() const { return bankWidth() / kRegisterDwords; }
-  unsigned flags() const { return width == 32 ? 2 : 4; }
+  unsigned slotRegisters() const { return bankWidth() / registerDwords; }
+  unsigned flags() const { return width == 32 ? flagRegisters : 2 * flagRegisters; }
 
   unsigned localIdRegister(unsigned dimension) const { return 1 + dimension * banks(); }
   unsigned payloadRegister() const { return localIdRegister(3); }
-  unsigned laneRegister() const { return scalarRegisters + stagingRegisters; }
+  unsigned wideScalarRegister() const { return scalarRegisters + stagingRegisters; }
+  unsigned wideSlotRegister(unsigned slot) const {
+    return wideScalarRegister() + registersFor(8 * (kWideScalars + slot * width));
+  }
+  unsigned spillAddressRegister() const {
+    return hasDoubles ? wideSlotRegister(kWideSlots) : wideScalarRegister();
+  }
+  unsigned laneRegister() const {
+    return spillAddressRegister() + (hasSpillAddresses ? 2 * slotRegisters() : 0);
+  }
   // How many per-lane values fit.
   unsigned slots() const {
-    const unsigned used = laneRegister() + (staggered ? banks() : 0);
+    const unsigned used = laneRegister() + unusedRegisters + (staggered ? banks() : 0);
     return std::min((registers - std::min(used, registers)) / (slotRegisters() * banks()),
                     slotLimit);
   }
   unsigned bankRegisters() const { return slots() * slotRegisters() + (staggered ? 1 : 0); }
   unsigned registerOf(unsigned slot, unsigned bank) const {
-    return laneRegister() + bank * bankRegisters() + slot * slotRegisters() +
+    return laneRegister() + (bank != 0 ? bankRegisters() : 0) + slot * slotRegisters() +
            (slot >= firstOddSlot ? 1 : 0);
   }
   // Whether the registers of these slots follow each other.

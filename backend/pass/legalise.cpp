@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/ir/builder.h"
+#include "backend/pass/errata.h"
 #include "backend/pass/passes.h"
 
 namespace zeppole::pass {
@@ -14,21 +15,25 @@ using namespace ir;
 // A constant is shared within this many instructions, which bounds how many are live at once.
 constexpr size_t kConstantReach = 200;
 
-bool takesImmediate(const Inst& inst, unsigned index) {
+bool takesImmediate(const Inst& inst, unsigned index, const Features& has) {
   const Operand& constant = inst.source[index];
   switch (inst.op) {
+    case Op::Add3:
     case Op::Mad: {
       const bool fits = constant.type == Type::HF || (!inst.isFloat() && isWord(constant));
-      return fits && (index == 2 || (index == 0 && !inst.source[2].isImmediate()));
+      return has.align1Ternary && fits &&
+             (index == 2 || (index == 0 && !inst.source[2].isImmediate()));
     }
     case Op::Select: return index == 2 || (index == 1 && !inst.source[2].isImmediate());
     case Op::BlockWrite:
+    case Op::Logic3:
     case Op::Math:
     case Op::Insert:
     case Op::Ballot:
     case Op::Branch: return false;
     case Op::Mov:
     case Op::Broadcast:
+    case Op::Double:
     case Op::Input:
     case Op::Header:
     case Op::LocalId:
@@ -40,7 +45,8 @@ bool takesImmediate(const Inst& inst, unsigned index) {
 
 class Legaliser {
  public:
-  explicit Legaliser(Kernel& kernel) : kernel_(kernel), builder_(kernel) {}
+  Legaliser(Kernel& kernel, const Device& device)
+      : kernel_(kernel), device_(device), builder_(kernel) {}
 
   void run() {
     rewriteBlocks(builder_, [&](Inst& inst) { legalise(inst); });
@@ -53,6 +59,7 @@ class Legaliser {
       inst.sourceCount = 1;
     }
     if (inst.op == Op::Load && !inst.uniform && inst.resultCount > 4) splitLoad(inst);
+    inst.access.apart = errataOf(device_).overlappingSends && info(inst.op).has(kMessage);
     if (!inst.uniform && inst.access.offset != 0) {
       inst.source[0] =
           builder_.add(inst.source[0], immediate(std::exchange(inst.access.offset, 0)));
@@ -66,7 +73,7 @@ class Legaliser {
         if (!kernel_.isVarying(source) || repeatsInPayload(inst, i)) {
           source = append(Op::Broadcast, source);
         }
-      } else if (source.isImmediate() && !takesImmediate(inst, i)) {
+      } else if (source.isImmediate() && !takesImmediate(inst, i, device_.features)) {
         source = constant(source.id).as(source.type);
       }
     }
@@ -84,10 +91,10 @@ class Legaliser {
     kernel_.blocks[builder_.block()].insts.push_back(rest);
   }
 
+  // The two payloads of a send may not overlap either.
   static bool repeatsInPayload(const Inst& inst, unsigned index) {
-    const SourceRange payload = payloadOf(inst);
-    for (unsigned i = payload.begin; i < index && payload.contains(index); ++i) {
-      if (inst.source[i].sameSource(inst.source[index])) return true;
+    for (unsigned i = 0; i < index; ++i) {
+      if (needsLaneRegister(inst, i) && inst.source[i].sameSource(inst.source[index])) return true;
     }
     return false;
   }
@@ -110,12 +117,13 @@ class Legaliser {
   }
 
   Kernel& kernel_;
+  const Device& device_;
   Builder builder_;
   std::unordered_map<uint32_t, std::pair<Operand, size_t>> constants_;
 };
 
 }  // namespace
 
-void legaliseOperands(Kernel& kernel) { Legaliser(kernel).run(); }
+void legaliseOperands(Kernel& kernel, const Device& device) { Legaliser(kernel, device).run(); }
 
 }  // namespace zeppole::pass

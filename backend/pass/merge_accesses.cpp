@@ -33,7 +33,8 @@ bool areAlike(const Inst& a, const Inst& b) {
 
 bool fitsOneMessage(const Inst& access, int size) {
   if (access.access.bytes != 0) return size == 2 || size == 4;
-  return size <= (access.uniform && resultStride(access) == 1 ? 32 : 16);
+  // A long block may read on past its last dword, which only a surface allows.
+  return size <= (access.uniform && access.access.space == Space::Surface ? 32 : 16);
 }
 
 class Merger {

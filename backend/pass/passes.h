@@ -17,7 +17,7 @@ void removeDeadCode(ir::Kernel& kernel);
 
 // Decides which values live in scalar registers, and which branches part lanes. With `minimal`,
 // only those values stay scalar that cannot be anything else.
-void findUniformValues(ir::Kernel& kernel, bool minimal);
+void findUniformValues(ir::Kernel& kernel, const Device& device, bool minimal);
 
 // Afterwards a 32-bit address is a base, which neighbouring accesses share, and a constant offset.
 void splitAddresses(ir::Kernel& kernel);
@@ -25,14 +25,17 @@ void splitAddresses(ir::Kernel& kernel);
 // Joins loads, and stores, of consecutive bytes.
 void mergeAccesses(ir::Kernel& kernel);
 
-// Afterwards a per-lane integer product has a 16-bit side, as the multiplier needs.
-void lowerMultiplies(ir::Kernel& kernel);
+// Afterwards the hardware has each product and rotation that is left.
+void lowerArithmetic(ir::Kernel& kernel, const Device& device);
 
 // Moves extensions and signs into the operands that use them, and fuses multiply-adds.
-void combine(ir::Kernel& kernel);
+void combine(ir::Kernel& kernel, const Device& device);
+
+// Forms add3 and bfn.
+void fuseTernaries(ir::Kernel& kernel);
 
 // Afterwards each operand is of a kind that its instruction can read.
-void legaliseOperands(ir::Kernel& kernel);
+void legaliseOperands(ir::Kernel& kernel, const Device& device);
 
 // Takes uniform instructions out of the loops in which they do not change.
 void hoistUniformCode(ir::Kernel& kernel);
@@ -52,6 +55,9 @@ bool hoistLaneCode(ir::Kernel& kernel, const Liveness& liveness, const Layout& l
 // Starts slow instructions early, as far as the registers allow without spilling.
 void scheduleForLatency(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);
 
+// Afterwards the operations on doubles work on wide registers. None is live between blocks.
+void assignWideRegisters(ir::Kernel& kernel, const Device& device);
+
 // Gives each comparison, select and branch a flag register. No flag is live between blocks.
 void assignFlags(ir::Kernel& kernel, const Layout& layout);
 
@@ -65,10 +71,13 @@ unsigned countScalarRegisters(const ir::Kernel& kernel, const Layout& layout);
 void allocateScalars(ir::Kernel& kernel, Layout& layout);
 
 // Replaces per-lane values by registers and scratch, and sets layout.spillSlots.
-void allocateLanes(ir::Kernel& kernel, Layout& layout);
+void allocateLanes(ir::Kernel& kernel, const Device& device, Layout& layout);
 
 // Machine instructions, with goto and join for the branches.
 Code emit(const ir::Kernel& kernel, const Device& device, const Layout& layout);
+
+// What a thread runs first if it must fetch its own local ids.
+Code emitLocalIdEntry(const ir::Kernel& kernel, const Device& device, const Layout& layout);
 
 // Adds the distances and tokens that make each instruction wait for what it depends on.
 // With `serialise`, every instruction waits for all before it.

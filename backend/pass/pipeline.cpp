@@ -18,7 +18,7 @@ constexpr unsigned kMostScalarRegisters = 48;
 // What any one instruction needs, and so what Debug::Spill leaves.
 constexpr unsigned kFewestSlots = 12;
 // The offset of a scratch block message has 12 bits, in registers.
-constexpr unsigned kMostSpillBytes = kRegisterBytes << 12;
+constexpr unsigned kMostSpillBytes = 32 << 12;
 // A block that needs no more fits the widest dispatch, with room to hide latency.
 constexpr unsigned kLowPressure = 16;
 
@@ -31,16 +31,16 @@ class Pipeline {
     checkpoint("selection");
     simplify(kernel_);
     removeDeadCode(kernel_);
-    findUniformValues(kernel_, false);
+    findUniformValues(kernel_, device_, false);
     if (optimise()) {
       splitAddresses(kernel_);
       mergeAccesses(kernel_);
       removeDeadCode(kernel_);
     }
     lower();
-    if (countScalarRegisters(kernel_, {}) >
-        kernel_.payloadBytes / kRegisterBytes + kMostScalarRegisters) {
-      findUniformValues(kernel_, true);
+    if (countScalarRegisters(kernel_, {device_, device_.minSimdWidth}) >
+        kernel_.payloadBytes / device_.registerBytes + kMostScalarRegisters) {
+      findUniformValues(kernel_, device_, true);
       lower();
     }
 
@@ -55,28 +55,32 @@ class Pipeline {
     }
     checkpoint("scheduling");
 
+    if (layout.hasDoubles) assignWideRegisters(kernel_, device_);
     const std::vector<uint32_t> uses = kernel_.countUses();
     assignFlags(kernel_, layout);
     if (optimise()) chainCompares(kernel_, uses);
     allocateScalars(kernel_, layout);
     require(layout.slots() >= kFewestSlots, "has too many arguments for its sub-group size");
-    allocateLanes(kernel_, layout);
+    allocateLanes(kernel_, device_, layout);
     trace("allocation");
-    require(layout.spillBytes() <= kMostSpillBytes, "has too many values live at once");
+    require(layout.spillBytes() <= kMostSpillBytes || device_.features.scratchSurface,
+            "has too many values live at once");
 
-    Code code = emit(kernel_, device_, layout);
-    addScoreboard(code, device_, debug_.has(Debug::Sync));
-    return encode(code, layout);
+    return encode(layout);
   }
 
  private:
   bool optimise() const { return !debug_.has(Debug::NoOpt); }
 
   void lower() {
-    lowerMultiplies(kernel_);
-    if (optimise()) combine(kernel_);
+    lowerArithmetic(kernel_, device_);
+    if (optimise()) combine(kernel_, device_);
     removeDeadCode(kernel_);
-    legaliseOperands(kernel_);
+    if (optimise() && device_.features.add3 && device_.features.bfn) {
+      fuseTernaries(kernel_);
+      removeDeadCode(kernel_);
+    }
+    legaliseOperands(kernel_, device_);
     if (optimise()) hoistUniformCode(kernel_);
     packScalarLoads(kernel_);
     checkpoint("lowering");
@@ -86,29 +90,49 @@ class Pipeline {
     if (kernel_.requiredWidth != 0) return;
     for (const auto& [flag, width] :
          {std::pair(Debug::Simd8, 8U), {Debug::Simd16, 16}, {Debug::Simd32, 32}}) {
-      if (debug_.has(flag) && kernel_.groupSize <= width * device_.maxThreadsPerGroup) {
+      if (debug_.has(flag) && width >= device_.minSimdWidth &&
+          kernel_.groupSize <= width * device_.maxThreadsPerGroup) {
         kernel_.requiredWidth = width;
       }
     }
   }
 
-  Binary encode(const Code& code, const Layout& layout) {
+  Code finish(Code code) const {
+    if (device_.features.softwareScoreboard) addScoreboard(code, device_, debug_.has(Debug::Sync));
+    if (!debug_.has(Debug::Validate)) return code;
+    for (const isa::Inst& inst : code.insts) {
+      if (const isa::Rule* broken = isa::validate(device_, inst)) {
+        throw std::logic_error(fmt::format("{}: {}", isa::print(inst), broken->text));
+      }
+    }
+    return code;
+  }
+
+  // It runs on into the other entry, which must start a cache line.
+  std::vector<uint8_t> encodeLocalIdEntry(const Layout& layout) const {
+    std::vector<isa::Inst> insts = finish(emitLocalIdEntry(kernel_, device_, layout)).insts;
+    while (insts.size() * isa::kNativeBytes % 64 != 0)
+      insts.push_back({.opcode = isa::Opcode::Nop});
+    return isa::assemble(device_, insts, isa::Compaction::AsMarked).code;
+  }
+
+  Binary encode(const Layout& layout) {
     const uint64_t privateBytes = uint64_t{kernel_.privateBytes} * layout.width;
     require(privateBytes + layout.spillBytes() <= device_.maxScratchBytesPerThread,
             "uses too much private memory");
-    if (debug_.has(Debug::Validate)) {
-      for (const isa::Inst& inst : code.insts) {
-        if (const isa::Rule* broken = isa::validate(device_, inst)) {
-          throw std::logic_error(fmt::format("{}: {}", isa::print(inst), broken->text));
-        }
-      }
-    }
-    isa::Assembly assembly = isa::assemble(device_, code.insts);
-    Binary binary{std::move(assembly.code), code.symbolUses, layout.width};
+    Binary binary{.width = layout.width, .registers = layout.registers};
+    if (device_.features.loadsPayload) binary.code = encodeLocalIdEntry(layout);
+    binary.entryWithLocalIds = binary.code.size();
+
+    const Code code = finish(emit(kernel_, device_, layout));
+    const isa::Assembly assembly = isa::assemble(device_, code.insts);
+    binary.code.insert(binary.code.end(), assembly.code.begin(), assembly.code.end());
+    binary.symbolUses = code.symbolUses;
     for (SymbolUse& use : binary.symbolUses) {
-      use.position = assembly.offsets[use.position] + isa::kImmediateByte;
+      use.position =
+          binary.entryWithLocalIds + assembly.offsets[use.position] + isa::kImmediateByte;
     }
-    binary.localIdBytes = (layout.payloadRegister() - 1) * kRegisterBytes;
+    binary.localIdBytes = (layout.payloadRegister() - 1) * layout.registerBytes();
     binary.spillBytes = layout.spillBytes();
     binary.privateBytes = privateBytes;
     binary.trace = std::move(trace_);

@@ -16,8 +16,10 @@ struct Binary {
   std::vector<uint8_t> code;
   std::vector<SymbolUse> symbolUses;
   unsigned width = 0;
-  unsigned localIdBytes = 0;  // of the per-thread payload
-  unsigned spillBytes = 0;    // these two for each thread
+  unsigned registers = 0;
+  unsigned entryWithLocalIds = 0;  // where a thread starts if it has them already
+  unsigned localIdBytes = 0;       // of the per-thread payload
+  unsigned spillBytes = 0;         // these two for each thread
   unsigned privateBytes = 0;
   std::string trace;  // the IR after each pass, with Debug::Ir
 };

@@ -39,9 +39,11 @@ class Scheduler {
   Scheduler(Kernel& kernel, const Liveness& liveness, const Layout& layout)
       : kernel_(kernel),
         liveness_(liveness),
-        laneCycles_(layout.width / 8),
+        registerDwords_(layout.registerDwords),
+        laneCycles_(layout.width / layout.registerDwords),
         // One slot stays free, so that payloads can be gathered without swaps.
-        limits_{static_cast<int>(layout.slots()) - 1, kSpareScalarRegisters * kRegisterDwords,
+        limits_{static_cast<int>(layout.slots()) - 1,
+                static_cast<int>(kSpareScalarRegisters * layout.registerDwords),
                 static_cast<int>(layout.flags())},
         graph_(kernel),
         usesLeft_(kernel.values.size()) {}
@@ -105,13 +107,13 @@ class Scheduler {
 
   // What the instruction adds at the places that it overtakes.
   Amounts growth(const Inst& inst) const {
-    Amounts amounts{0, 0, inst.op == Op::Compare ? 1 : 0};
+    Amounts amounts{0, 0, inst.condition != Condition::None ? 1 : 0};
     if (!inst.uniform) {
       amounts[kLanes] = inst.resultCount;
     } else if (inst.op == Op::Load) {
-      amounts[kScalarDwords] = std::max(inst.resultCount * resultStride(inst), kRegisterDwords);
+      amounts[kScalarDwords] = std::max(inst.resultCount * resultStride(inst), registerDwords_);
     } else if (inst.op != Op::Input && inst.op != Op::Header) {
-      amounts[kScalarDwords] = 1;
+      amounts[kScalarDwords] = inst.resultCount;
     }
     for (const Operand& source : inst.sources()) {
       if (kernel_.isVarying(source) && usesLeft_[source.id] == 1 && !clobbersEarly(inst)) {
@@ -179,6 +181,7 @@ class Scheduler {
 
   Kernel& kernel_;
   const Liveness& liveness_;
+  unsigned registerDwords_;
   unsigned laneCycles_;
   Amounts limits_;
   Dependences graph_;

@@ -1,7 +1,6 @@
 // The hardware does not track dependences through registers. An in-order result is waited for by
-// its distance, and that of a send or of the math unit by a token (PRM 9, "Software Scoreboard").
-// What is in flight is carried along every path that the instruction pointer can take, until
-// nothing changes.
+// its distance in its pipe, and any other by a token (PRM 9, "Software Scoreboard"). What is in
+// flight is carried along every path that the instruction pointer can take, until nothing changes.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,7 +9,10 @@
 
 #include "backend/isa/footprint.h"
 #include "backend/isa/message.h"
+#include "backend/isa/pipes.h"
+#include "backend/pass/errata.h"
 #include "backend/pass/passes.h"
+#include "backend/pass/waits.h"
 
 namespace zeppole::pass {
 namespace {
@@ -19,14 +21,16 @@ using isa::File;
 using isa::Footprint;
 using isa::Inst;
 using isa::Opcode;
-using isa::TokenMode;
+using isa::Pipe;
 
-using Registers = std::bitset<128>;
-using Tokens = uint32_t;
+using Registers = std::bitset<256>;
 
-constexpr unsigned kMostTokens = 16;
-constexpr unsigned kPipelineDepth = 10;  // an instruction further back has retired
+constexpr unsigned kTokens = 16;
 constexpr unsigned kLongestDistance = 7;
+// Float, integer, long and math. An instruction further back in its pipe has retired.
+constexpr std::array<unsigned, 4> kPipeDepths{10, 10, 14, 18};
+constexpr unsigned kPipes = kPipeDepths.size();
+constexpr uint8_t kNoPipe = kPipes;
 
 struct Touch {
   Registers reads;
@@ -39,46 +43,62 @@ struct Touch {
   }
 };
 
-// What may still be in flight.
+// What may still be in flight at the start of a block. A branch takes as long as any in-order
+// instruction, so nothing is lost by taking all of those for the last one before the block.
 struct InFlight {
-  std::array<Touch, kMostTokens> tokens;
-  std::array<Touch, kPipelineDepth> recent;  // the last in-order instruction first
+  std::array<Touch, kTokens> tokens;
+  std::array<Touch, kPipes> pipes;
   bool operator==(const InFlight&) const = default;
 
   void add(const InFlight& other) {
-    for (unsigned i = 0; i < tokens.size(); ++i) tokens[i].add(other.tokens[i]);
-    for (unsigned i = 0; i < recent.size(); ++i) recent[i].add(other.recent[i]);
+    for (unsigned i = 0; i < kTokens; ++i) tokens[i].add(other.tokens[i]);
+    for (unsigned i = 0; i < kPipes; ++i) pipes[i].add(other.pipes[i]);
   }
 };
 
 struct Step {
   Touch touch;
   Footprint result;
-  std::array<Footprint, 3> sources;
+  std::array<Footprint, 4> sources;  // the last is a0
+  Waits waits;
+  uint8_t pipe = kNoPipe;
   uint8_t token = 0;
-  uint8_t distance = 0;
-  Tokens destinationWaits = 0;
-  Tokens sourceWaits = 0;
-  Tokens unmaskedWaits = 0;  // those that must hold even if the instruction has no lanes
+  bool takesToken = false;
+
+  bool reads(const Footprint& bytes) const {
+    return std::ranges::any_of(sources,
+                               [&](const Footprint& source) { return source.overlaps(bytes); });
+  }
+  // Within one pipe, only a read can come too early.
+  bool follows(const Step& earlier) const {
+    return reads(earlier.result) ||
+           (pipe != earlier.pipe && (result.overlaps(earlier.result) || earlier.reads(result)));
+  }
+  bool follows(const Touch& earlier, bool samePipe) const {
+    return (touch.reads & earlier.writes).any() ||
+           (!samePipe && (touch.writes & (earlier.reads | earlier.writes)).any());
+  }
 };
 
-Registers registersOf(const Footprint& bytes) {
-  if (bytes.file != File::Grf || bytes.empty()) return {};
-  const unsigned first = bytes.begin / kRegisterBytes;
-  const unsigned count = (bytes.end - 1) / kRegisterBytes - first + 1;
-  return ~Registers() >> (Registers().size() - count) << first;
-}
+// The instructions of one in-order pipe that may not have retired.
+struct Window {
+  Touch inherited;
+  bool inherits = false;
+  std::vector<const Step*> steps;  // of this block, the oldest first
 
-// Counting too few only makes a wait longer, so branches, whose paths differ, are left out.
-bool isCounted(const Inst& inst) {
-  return !inst.isOutOfOrder() && !inst.isBranch() && inst.opcode != Opcode::Sync &&
-         inst.opcode != Opcode::Nop;
-}
-
-// A bare sync.nop asks for all that holds a token, and gives way to the waits that this needs.
-bool isDrain(const Inst& inst) {
-  return inst.opcode == Opcode::Sync && inst.sync == isa::SyncFunction::Nop;
-}
+  // How far back the last instruction is that `step` must wait for, or 0.
+  unsigned distanceFor(const Step& step, unsigned pipe) const {
+    for (unsigned back = 1; back <= steps.size(); ++back) {
+      if (step.follows(*steps[steps.size() - back])) return back;
+    }
+    return inherits && step.follows(inherited, pipe == step.pipe) ? steps.size() + 1 : 0;
+  }
+  void keepLast(size_t count) {
+    if (steps.size() < count) return;
+    inherits = false;
+    steps.erase(steps.begin(), steps.end() - count);
+  }
+};
 
 // A shared function reads its payloads in order, so a result cannot overtake an earlier read. Like
 // WARDepRequired in IGC's SWSB_G4IR.cpp, this trusts that only under the same mask.
@@ -96,18 +116,11 @@ bool queuesBehind(const Inst& inst, const Inst* earlier) {
 class Scoreboard {
  public:
   Scoreboard(Code& code, const Device& device)
-      : code_(code), insts_(code.insts), steps_(insts_.size()) {
+      : code_(code), device_(device), insts_(code.insts), steps_(insts_.size()) {
     unsigned next = 0;
     for (size_t i = 0; i < insts_.size(); ++i) {
-      const Inst& inst = insts_[i];
-      Step& step = steps_[i];
-      step.result = destinationFootprint(device, inst);
-      step.touch.writes = registersOf(step.result);
-      for (unsigned s = 0; s < inst.sourceCount(); ++s) {
-        step.sources[s] = sourceFootprint(device, inst, s);
-        step.touch.reads |= registersOf(step.sources[s]);
-      }
-      if (inst.isOutOfOrder()) step.token = next++ % std::min(device.tokenCount, kMostTokens);
+      describe(insts_[i], steps_[i]);
+      if (steps_[i].takesToken) steps_[i].token = next++ % kTokens;
     }
     findBlocks();
   }
@@ -140,14 +153,15 @@ class Scoreboard {
     }
   }
 
+  // Nothing may stand between a join and the branches that aim at it.
   void serialise() {
     for (size_t i = 1; i < insts_.size(); ++i) {
       if (insts_[i].opcode == Opcode::Nop || insts_[i].opcode == Opcode::Join) continue;
-      steps_[i].distance = insts_[i].isBranch() ? 0 : 1;
-      if (!insts_[i - 1].isOutOfOrder()) continue;
-      const Tokens token = 1U << steps_[i - 1].token;
-      steps_[i].destinationWaits |= token;
-      steps_[i].unmaskedWaits |= token;
+      Waits& waits = steps_[i].waits;
+      if (!insts_[i].isBranch()) waitForLast(waits);
+      if (!steps_[i - 1].takesToken) continue;
+      waits.destinations |= 1U << steps_[i - 1].token;
+      waits.unmasked |= 1U << steps_[i - 1].token;
     }
   }
 
@@ -159,12 +173,18 @@ class Scoreboard {
     bool afterControlAccess = false;
     for (size_t i = 0; i < insts_.size(); ++i) {
       firstOf[i] = out.size();
+      Inst& inst = code_.insts[i];
       Step& step = steps_[i];
       // cr0 has no interlock, and the end of a thread must find the pipeline empty.
-      const bool accessesControl = insts_[i].dst.file == File::Control;
-      if (accessesControl || afterControlAccess || insts_[i].send.endOfThread) step.distance = 1;
-      if (!isDrain(insts_[i])) afterControlAccess = accessesControl;
-      append(insts_[i], step, out);
+      const bool accessesControl = inst.dst.file == File::Control;
+      if (accessesControl || afterControlAccess || inst.send.endOfThread) waitForLast(step.waits);
+      // Nor has a write of a0 after a read, where there are several pipes.
+      if (inst.dst.file == File::Address && device_.features.separatePipes) waitForLast(step.waits);
+      if (!isDrain(inst)) afterControlAccess = accessesControl;
+      if (step.takesToken && (!inst.send.endOfThread || device_.isa >= IsaFamily::Xe2)) {
+        inst.swsb = {.mode = isa::TokenMode::Set, .token = step.token};
+      }
+      appendWaiting(device_, inst, step.waits, out);
       placeOf[i] = out.size() - 1;
     }
     for (Inst& inst : out) {
@@ -178,6 +198,49 @@ class Scoreboard {
   }
 
  private:
+  static void waitForLast(Waits& waits) {
+    waits.distance = 1;
+    waits.pipe = Pipe::All;
+  }
+
+  // The hardware tracks flags, and only one pipe uses the accumulator. r0 is never written, so its
+  // bit can stand for a0.
+  Footprint track(const Footprint& bytes, Registers& registers) const {
+    if (bytes.empty() || (bytes.file != File::Grf && bytes.file != File::Address)) return {};
+    const unsigned shift = std::countr_zero(device_.registerBytes);
+    const unsigned last = std::min<unsigned>((bytes.end - 1) >> shift, registers.size() - 1);
+    for (unsigned number = bytes.begin >> shift; number <= last; ++number) registers[number] = true;
+    return bytes;
+  }
+
+  // A register that two sources share is read once, and whole.
+  void widenSharedSources(Step& step) const {
+    const unsigned mask = device_.registerBytes - 1;
+    const auto whole = [&](const Footprint& bytes) {
+      return Footprint{bytes.file, static_cast<uint16_t>(bytes.begin & ~mask), static_cast<uint16_t>((bytes.end + mask) & ~mask)};
+    };
+    for (unsigned i = 0; i < 3; ++i) {
+      Footprint& source = step.sources[i];
+      if (whole(source).overlaps(step.sources[(i + 1) % 3])) source = whole(source);
+    }
+  }
+
+  void describe(const Inst& inst, Step& step) const {
+    step.result = track(destinationFootprint(device_, inst), step.touch.writes);
+    for (unsigned i = 0; i < inst.sourceCount(); ++i) {
+      step.sources[i] = track(sourceFootprint(device_, inst, i), step.touch.reads);
+    }
+    if (errataOf(device_).sharedSourceRegister) widenSharedSources(step);
+    if (inst.src[0].indirect || inst.send.extendedInRegister) {
+      step.sources.back() = track({File::Address, 0, 32}, step.touch.reads);
+    }
+    step.takesToken = isOutOfOrder(device_, inst);
+    // Counting too few only makes a wait longer, so branches, whose paths differ, are left out.
+    if (const auto pipe = executionPipe(device_, inst); pipe && !inst.isBranch()) {
+      step.pipe = *pipe == Pipe::All ? 0 : static_cast<int>(*pipe) - static_cast<int>(Pipe::Float);
+    }
+  }
+
   void findBlocks() {
     starts_ = {0, static_cast<uint32_t>(insts_.size())};
     for (uint32_t i = 0; i < insts_.size(); ++i) {
@@ -190,83 +253,84 @@ class Scoreboard {
   }
 
   void walk(uint32_t begin, uint32_t end, InFlight& state) {
-    std::array<const Inst*, kMostTokens> holders{};  // where they are in this block
-    std::array<const Step*, kPipelineDepth> recent{};
-    unsigned newest = 0;  // state.recent and `recent` are rings while the block is walked
+    std::array<const Inst*, kTokens> holders{};  // where they are in this block
     Touch pending;
     for (const Touch& token : state.tokens) pending.add(token);
+    for (unsigned pipe = 0; pipe < kPipes; ++pipe) {
+      Window& window = windows_[pipe];
+      window.inherited = state.pipes[pipe];
+      window.inherits = window.inherited != Touch{};
+      window.steps.clear();
+    }
 
     for (uint32_t i = begin; i < end; ++i) {
-      const Inst& inst = insts_[i];
       Step& step = steps_[i];
-      step.distance = 0;
-      for (unsigned back = 0; back < kPipelineDepth && step.distance == 0; ++back) {
-        const unsigned place = (newest + back) % kPipelineDepth;
-        if (conflicts(inst, step, state.recent[place], recent[place])) {
-          step.distance = std::min(back + 1, kLongestDistance);
-        }
-      }
-
-      step.destinationWaits = step.sourceWaits = step.unmaskedWaits = 0;
-      const Registers touched = step.touch.reads | step.touch.writes;
-      if ((touched & pending.writes).any() || (step.touch.writes & pending.reads).any()) {
+      step.waits = {};
+      waitForPipes(i);
+      if (step.follows(pending, false)) {
         pending = {};
-        for (unsigned token = 0; token < kMostTokens; ++token) {
+        for (unsigned token = 0; token < kTokens; ++token) {
           waitForToken(i, token, state.tokens[token], holders[token]);
           pending.add(state.tokens[token]);
         }
       }
+      if (isDrain(insts_[i])) drain(step.waits, state);
 
-      if (isDrain(inst)) drain(step, state);
-
-      if (inst.isOutOfOrder()) {
+      if (step.takesToken) {
         // Taking a token waits for its last holder, unless the instruction is skipped.
         Touch& held = state.tokens[step.token];
         const bool replaces = surelyWaits(i, holders[step.token]);
         const bool alone = replaces || held == Touch{};
         if (replaces) held = {};
         held.add(step.touch);
-        holders[step.token] = alone ? &inst : nullptr;
+        holders[step.token] = alone ? &insts_[i] : nullptr;
         pending.add(step.touch);
-      } else if (isCounted(inst)) {
-        newest = (newest + kPipelineDepth - 1) % kPipelineDepth;
-        state.recent[newest] = step.touch;
-        recent[newest] = &step;
+      } else if (step.pipe != kNoPipe) {
+        windows_[step.pipe].steps.push_back(&step);
+        windows_[step.pipe].keepLast(kPipeDepths[step.pipe]);
       }
     }
-    std::ranges::rotate(state.recent, state.recent.begin() + newest);
+
+    for (unsigned pipe = 0; pipe < kPipes; ++pipe) {
+      if (!windows_[pipe].inherits) state.pipes[pipe] = {};
+      for (const Step* step : windows_[pipe].steps) state.pipes[pipe].add(step->touch);
+    }
   }
 
-  static void drain(Step& step, InFlight& state) {
-    for (unsigned token = 0; token < kMostTokens; ++token) {
+  void waitForPipes(uint32_t index) {
+    Waits& waits = steps_[index].waits;
+    for (unsigned pipe = 0; pipe < kPipes; ++pipe) {
+      const unsigned distance =
+          std::min(windows_[pipe].distanceFor(steps_[index], pipe), kLongestDistance);
+      if (distance == 0) continue;
+      const bool alone = waits.distance == 0;
+      waits.distance = alone ? distance : std::min<unsigned>(distance, waits.distance);
+      waits.pipe = alone && device_.features.separatePipes
+                       ? static_cast<Pipe>(pipe + static_cast<int>(Pipe::Float))
+                       : Pipe::All;
+      // That instruction has then retired, and so have all before it.
+      if (surelyWaits(index, nullptr)) windows_[pipe].keepLast(distance - 1);
+    }
+  }
+
+  static void drain(Waits& waits, InFlight& state) {
+    for (unsigned token = 0; token < kTokens; ++token) {
       const Touch held = std::exchange(state.tokens[token], {});
       if (held.writes.any()) {
-        step.destinationWaits |= 1U << token;
+        waits.destinations |= 1U << token;
       } else if (held.reads.any()) {
-        step.sourceWaits |= 1U << token;
+        waits.sources |= 1U << token;
       }
     }
-    step.unmaskedWaits = ~0U;
-  }
-
-  // Whether the instruction must wait for an earlier in-order one. `exact` is null for one from
-  // another block, of which only whole registers are known.
-  static bool conflicts(const Inst& inst, const Step& step, const Touch& earlier,
-                        const Step* exact) {
-    if (inst.isOutOfOrder() && (step.touch.writes & (earlier.reads | earlier.writes)).any()) {
-      return true;
-    }
-    if ((step.touch.reads & earlier.writes).none()) return false;
-    return exact == nullptr || std::ranges::any_of(step.sources, [&](const Footprint& source) {
-             return source.overlaps(exact->result);
-           });
+    waits.unmasked = ~0U;
   }
 
   // A fused EU skips an instruction that has no lanes, and its wait with it. That is harmless only
   // if the token's holder was skipped too.
   bool surelyWaits(uint32_t index, const Inst* holder) const {
     const Inst& inst = insts_[index];
-    if (inst.noMask || (inst.channelOffset == 0 && !code_.mayRunEmpty[index])) return true;
+    if (!device_.features.fusedEus || inst.noMask) return true;
+    if (inst.channelOffset == 0 && !code_.mayRunEmpty[index]) return true;
     return holder != nullptr && !holder->noMask && holder->channelOffset >= inst.channelOffset &&
            holder->channelOffset + holder->execSize <= inst.channelOffset + inst.execSize;
   }
@@ -274,56 +338,23 @@ class Scoreboard {
   void waitForToken(uint32_t index, unsigned token, Touch& held, const Inst* holder) {
     Step& step = steps_[index];
     if (((step.touch.reads | step.touch.writes) & held.writes).any()) {
-      step.destinationWaits |= 1U << token;
+      step.waits.destinations |= 1U << token;
       held = {};
     } else if ((step.touch.writes & held.reads).any() && !queuesBehind(insts_[index], holder)) {
-      step.sourceWaits |= 1U << token;
+      step.waits.sources |= 1U << token;
       held.reads = {};
     } else {
       return;
     }
-    if (!surelyWaits(index, holder)) step.unmaskedWaits |= 1U << token;
-  }
-
-  // An instruction has room for one token; other waits go on a sync before it.
-  static void append(Inst inst, Step step, std::vector<Inst>& out) {
-    inst.swsb.distance = step.distance;
-    const auto carry = [&](Tokens& waits, TokenMode mode) {
-      const Tokens possible = waits & ~step.unmaskedWaits;
-      if (possible == 0 || inst.swsb.mode != TokenMode::None) return;
-      inst.swsb.mode = mode;
-      inst.swsb.token = std::countr_zero(possible);
-      waits &= ~(1U << inst.swsb.token);
-    };
-    if (!inst.isOutOfOrder()) {
-      carry(step.destinationWaits, TokenMode::WaitDestination);
-      if (step.distance == 0) carry(step.sourceWaits, TokenMode::WaitSource);
-    } else if (!inst.send.endOfThread) {
-      inst.swsb.mode = TokenMode::Set;
-      inst.swsb.token = step.token;
-    }
-    synchronise(step.sourceWaits, TokenMode::WaitSource, out);
-    synchronise(step.destinationWaits, TokenMode::WaitDestination, out);
-    if (!isDrain(inst)) out.push_back(inst);
-  }
-
-  static void synchronise(Tokens waits, TokenMode mode, std::vector<Inst>& out) {
-    if (waits == 0) return;
-    Inst sync{.opcode = Opcode::Sync, .noMask = true};
-    if (std::has_single_bit(waits)) {
-      sync.swsb = {.mode = mode, .token = static_cast<uint8_t>(std::countr_zero(waits))};
-    } else {
-      sync.sync =
-          mode == TokenMode::WaitSource ? isa::SyncFunction::AllRead : isa::SyncFunction::AllWrite;
-      sync.src[0] = isa::immediate(isa::Type::UD, waits);
-    }
-    out.push_back(sync);
+    if (!surelyWaits(index, holder)) step.waits.unmasked |= 1U << token;
   }
 
   Code& code_;
+  const Device& device_;
   const std::vector<Inst>& insts_;
   std::vector<Step> steps_;
   std::vector<uint32_t> starts_;  // of the blocks, and last their end
+  std::array<Window, kPipes> windows_;
 };
 
 }  // namespace

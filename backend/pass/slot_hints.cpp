@@ -65,7 +65,7 @@ int SlotHints::conflicts(ValueId id, Slot slot) const {
     if (user == nullptr) break;
     int sameBank = 0;
     for (const Operand& source : user->sources()) {
-      unsigned other = source.id / kRegisterDwords;
+      unsigned other = source.id / file_.layout().registerDwords;
       if (source.isValue() && source.id != id && file_.slotOf(source.id) != kNoSlot) {
         other = file_.layout().registerOf(file_.slotOf(source.id), 0);
       } else if (source.kind != Kind::Scalar) {

@@ -26,10 +26,12 @@ bool pairsShareGroup(const Kernel& kernel) {
 
 class Analysis {
  public:
-  Analysis(Kernel& kernel, bool minimal)
+  Analysis(Kernel& kernel, const Features& has, bool minimal)
       : kernel_(kernel),
+        has_(has),
         minimal_(minimal),
-        groupLevel_(pairsShareGroup(kernel) ? Uniformity::Pair : Uniformity::Thread),
+        threadLevel_(has.fusedEus ? Uniformity::Thread : Uniformity::Pair),
+        groupLevel_(pairsShareGroup(kernel) ? Uniformity::Pair : threadLevel_),
         lanesMeet_(kernel.blocks.size()),
         path_(kernel.blocks.size()) {
     for (Block& block : kernel.blocks) block.parts = false;
@@ -41,7 +43,7 @@ class Analysis {
       for (BlockId id = 0; id < kernel_.blocks.size(); ++id) visit(id);
     }
     broadcastEscapingValues();
-    findNestedBlocks();
+    if (has_.fusedEus) findNestedBlocks();
   }
 
  private:
@@ -71,9 +73,12 @@ class Analysis {
       case Op::AddressHigh: return Uniformity::Pair;
       case Op::Header: return groupLevel_;
       case Op::ScratchBase:
-      case Op::Ballot: return Uniformity::Thread;
-      case Op::Shuffle:
-        return std::max(seenFrom(inst.sources().last(1), block), Uniformity::Thread);
+      case Op::Ballot: return threadLevel_;
+      case Op::Shuffle: return std::max(seenFrom(inst.sources().last(1), block), threadLevel_);
+      case Op::Double:
+        // Align16 has no scalar form for doubles.
+        if (inst.inner == Op::Mad && !has_.align1Ternary) return Uniformity::Varying;
+        break;
       case Op::Load:
         if (inst.access.isVolatile || minimal_) return Uniformity::Varying;
         return inst.access.space == Space::Local ? std::max(level, groupLevel_) : level;
@@ -217,7 +222,9 @@ class Analysis {
   }
 
   Kernel& kernel_;
+  const Features& has_;
   bool minimal_;
+  Uniformity threadLevel_;
   Uniformity groupLevel_;
   bool changed_ = true;
   std::vector<bool> lanesMeet_;
@@ -231,6 +238,8 @@ class Analysis {
 
 }  // namespace
 
-void findUniformValues(Kernel& kernel, bool minimal) { Analysis(kernel, minimal).run(); }
+void findUniformValues(Kernel& kernel, const Device& device, bool minimal) {
+  Analysis(kernel, device.features, minimal).run();
+}
 
 }  // namespace zeppole::pass

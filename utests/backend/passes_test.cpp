@@ -94,7 +94,7 @@ class Passes : public testing::Test {
 TEST_F(Passes, BranchOnAnArgumentKeepsItsPhiScalar) {
   const Operand merged = mergeAfterBranch(argument);
   finish();
-  findUniformValues(kernel, false);
+  findUniformValues(kernel, tigerLake(), false);
   EXPECT_TRUE(kernel.isScalar(merged));
   EXPECT_FALSE(kernel.blocks[1].partial);
 }
@@ -102,7 +102,7 @@ TEST_F(Passes, BranchOnAnArgumentKeepsItsPhiScalar) {
 TEST_F(Passes, BranchOnTheGroupMayPartAFusedPair) {
   const Operand merged = mergeAfterBranch(group);
   finish();
-  findUniformValues(kernel, false);
+  findUniformValues(kernel, tigerLake(), false);
   EXPECT_TRUE(kernel.isVarying(merged));
   EXPECT_TRUE(kernel.blocks[1].partial);
   EXPECT_FALSE(kernel.blocks[2].partial);
@@ -112,7 +112,7 @@ TEST_F(Passes, BarrierKeepsAPairWithinItsGroup) {
   const Operand merged = mergeAfterBranch(group);
   b.append({Op::Barrier, Type::UD, {}});
   finish();
-  findUniformValues(kernel, false);
+  findUniformValues(kernel, tigerLake(), false);
   EXPECT_TRUE(kernel.isScalar(merged));
 }
 
@@ -124,7 +124,7 @@ TEST_F(Passes, CounterIsScalarInsideADivergentLoopButNotAfterIt) {
   leave({1, 2}, isBelow(next, lane));
   const Inst* after = store(lane, next);
   finish();
-  findUniformValues(kernel, false);
+  findUniformValues(kernel, tigerLake(), false);
   EXPECT_TRUE(kernel.isScalar(counter));
   EXPECT_TRUE(kernel.isVarying(after->source[1]));
   validate(kernel);

@@ -35,10 +35,10 @@ void readRequirements(const llvm::Function& function, const Device& device, ir::
   }
   if (const llvm::MDNode* size = function.getMetadata("intel_reqd_sub_group_size")) {
     const uint32_t width = kernel.requiredWidth = env.requiredSubGroupSize = numberIn(*size, 0);
-    if (width != 8 && width != 16 && width != 32) {
+    if (!std::has_single_bit(width) || width < device.minSimdWidth || width > 32) {
       throw BuildError(
-          fmt::format("kernel '{}' requires a sub-group size of {}, but this GPU has 8, 16 and 32",
-                      kernel.name, width));
+          fmt::format("kernel '{}' requires a sub-group size of {}, but this GPU has {}16 and 32",
+                      kernel.name, width, device.minSimdWidth == 8 ? "8, " : ""));
     }
   }
 }
@@ -52,6 +52,8 @@ void adopt(pass::Binary binary, zebin::Kernel& kernel) {
   }
   kernel.perThread.push_back({.size = binary.localIdBytes});
   kernel.env.simdSize = binary.width;
+  kernel.env.grfCount = binary.registers;
+  kernel.env.offsetToSkipPerThreadLoad = binary.entryWithLocalIds;
   kernel.env.privateSize = binary.privateBytes;
   kernel.env.spillSize = binary.spillBytes;
   if (const uint32_t scratch = binary.privateBytes + binary.spillBytes; scratch != 0) {
@@ -81,7 +83,6 @@ CodegenResult generateCode(llvm::Module& module, const CodegenOptions& options) 
     ir::Kernel kernel;
     kernel.name = entry.name = function->getName();
     kernel.flushDenormals = options.flushDenormals;
-    entry.env.grfCount = device.registerCount;
     readRequirements(*function, device, kernel, entry.env);
     selectInstructions(*function, symbols, options, kernel, entry);
     auto task = std::make_shared<std::packaged_task<pass::Binary()>>(

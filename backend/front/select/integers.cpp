@@ -192,6 +192,13 @@ Int Integers::addSaturating(Int x, Int y, bool isSigned, bool subtracting) {
   return select(b_.bitXor(negative, moved), limit, result);
 }
 
+// The estimate of the quotient is at most one too small.
+Operand Integers::remainder(Operand x, uint32_t divisor) {
+  const Operand quotient = b_.emit(Op::MulHigh, Type::UD, {x, immediate(~0U / divisor)});
+  const Operand rest = b_.subtract(x, b_.multiply(quotient, immediate(divisor)));
+  return smaller(rest, b_.subtract(rest, immediate(divisor)));
+}
+
 Int Integers::funnelShift(Int upper, Int lower, Int count, bool left) {
   const unsigned bits = upper.bits;
   if (bits == 32 && upper.low.sameSource(lower.low)) {
@@ -201,12 +208,10 @@ Int Integers::funnelShift(Int upper, Int lower, Int count, bool left) {
   Operand amount = b_.bitAnd(count.low, immediate(bits - 1));
   if (!std::has_single_bit(bits)) {
     count = extend(count, false);
-    amount = divide({count.low}, constant(bits, 32), false, true).low;
+    amount = remainder(count.low, bits);
     if (count.isWide()) {
       const Operand weight = immediate((1ULL << 32) % bits);
-      const Operand rest = divide({count.high}, constant(bits, 32), false, true).low;
-      amount =
-          divide({b_.add(amount, b_.multiply(rest, weight))}, constant(bits, 32), false, true).low;
+      amount = remainder(b_.add(amount, b_.multiply(remainder(count.high, bits), weight)), bits);
     }
   }
   const Op onward = left ? Op::Shl : Op::Shr;

@@ -46,6 +46,7 @@ class Integers {
   Int reverseBytes(Int x);
 
  private:
+  ir::Operand remainder(ir::Operand x, uint32_t divisor);
   ir::Operand extend(ir::Operand dword, unsigned bits, bool isSigned);
   // Makes a one-bit result a truth value again.
   Int finish(Int x);

@@ -45,8 +45,45 @@ Condition Selector::conditionOf(CmpInst::Predicate predicate) {
 
 ir::Type Selector::floatType(const Value& value) const {
   const Type* type = value.getType()->getScalarType();
+  if (type->isDoubleTy() && options_.device.features.fp64) return ir::Type::DF;
   if (!type->isHalfTy() && !type->isFloatTy()) unsupported(value);
   return type->isHalfTy() ? ir::Type::HF : ir::Type::F;
+}
+
+// An operation on operands of the result's type. The high half of a double is seen as a float,
+// whose sign is in the same place.
+Int Selector::real(ir::Inst inst, std::initializer_list<Int> operands) {
+  const ir::Type type = inst.result.type;
+  if (type != ir::Type::DF) {
+    for (const Int& operand : operands) inst.addSource(operand.low.as(type));
+    return {b_.emit(inst), {}, 8 * isa::sizeOf(type)};
+  }
+  inst.inner = std::exchange(inst.op, Op::Double);
+  inst.result.type = ir::Type::UD;
+  for (const Int& operand : operands) {
+    inst.addSource(operand.low);
+    inst.addSource(operand.high.as(ir::Type::F));
+  }
+  const Parts halves = resultsOf(inst, inst.inner == Op::Compare ? 1 : 2);
+  return {halves.front(), halves.back(), 64};
+}
+
+Int Selector::convertReal(ir::Type to, ir::Type from, Int x) {
+  if (to == ir::Type::DF) {
+    const Parts halves = resultsOf({Op::Double, ir::Type::UD, {x.low.as(from)}}, 2);
+    return {halves[0], halves[1], 64};
+  }
+  if (from == ir::Type::DF)
+    return {resultsOf({Op::Double, to, {x.low, x.high.as(ir::Type::F)}}, 1)[0]};
+  return {b_.convert(to, x.low.as(from)), {}, 8 * isa::sizeOf(to)};
+}
+
+// Not every GPU can select between doubles.
+Int Selector::extreme(Op minOrMax, ir::Type type, Int x, Int y) {
+  if (type != ir::Type::DF) return real({minOrMax, type, {}}, {x, y});
+  const Operand wins =
+      compareFloats(minOrMax == Op::Min ? CmpInst::FCMP_OLT : CmpInst::FCMP_OGT, type, x, y);
+  return ints_.select(b_.bitOr(wins, compareFloats(CmpInst::FCMP_UNE, type, y, y)), x, y);
 }
 
 Int Selector::arithmetic(const User& user, unsigned index) {
@@ -59,12 +96,10 @@ Int Selector::arithmetic(const User& user, unsigned index) {
   if (user.getNumOperands() != 2) unsupported(user);
   const Int y = elementOf(user.getOperand(1), index);
 
-  const auto real = [&](Op op, bool negate) {
-    const ir::Type type = floatType(user);
-    const Operand second = y.low.as(type);
-    ir::Inst inst(op, type, {x.low.as(type), negate ? second.negated() : second});
+  const auto binary = [&](Op op, Int second) {
+    ir::Inst inst(op, floatType(user), {});
     inst.contractible = cast<FPMathOperator>(user).hasAllowContract();
-    return Int{b_.emit(inst), {}, x.bits};
+    return real(inst, {x, second});
   };
   switch (opcode) {
     case Instruction::Add: return ints_.add(x, y);
@@ -86,9 +121,9 @@ Int Selector::arithmetic(const User& user, unsigned index) {
       }
       return ints_.bitwise(Op::Or, x, y);
     case Instruction::Xor: return ints_.bitwise(Op::Xor, x, y);
-    case Instruction::FAdd: return real(Op::Add, false);
-    case Instruction::FSub: return real(Op::Add, true);
-    case Instruction::FMul: return real(Op::Mul, false);
+    case Instruction::FAdd: return binary(Op::Add, y);
+    case Instruction::FSub: return binary(Op::Add, ints_.bitwise(Op::Xor, y, signOf(y)));
+    case Instruction::FMul: return binary(Op::Mul, y);
     case Instruction::ICmp: {
       const auto& compare = cast<ICmpInst>(user);
       return {ints_.compare(conditionOf(compare.getPredicate()), compare.isSigned(), x, y), {}, 1};
@@ -101,32 +136,36 @@ Int Selector::arithmetic(const User& user, unsigned index) {
         predicate = CmpInst::getOrderedPredicate(predicate);
         if (predicate == CmpInst::FCMP_ONE) predicate = CmpInst::FCMP_UNE;
       }
-      return {compareFloats(predicate, floatType(*user.getOperand(0)), x.low, y.low), {}, 1};
+      return {compareFloats(predicate, floatType(*user.getOperand(0)), x, y), {}, 1};
     }
     default: unsupported(user);
   }
 }
 
 // The hardware's "not equal" holds of a NaN, and its other relations do not.
-ir::Operand Selector::compareFloats(CmpInst::Predicate predicate, ir::Type type, Operand x,
-                                    Operand y) {
+ir::Operand Selector::compareFloats(CmpInst::Predicate predicate, ir::Type type, Int x, Int y) {
   if (type == ir::Type::HF) {
     // Comparing halves would give a truth value of 16 bits.
-    return compareFloats(predicate, ir::Type::F, b_.convert(ir::Type::F, x.as(type)),
-                         b_.convert(ir::Type::F, y.as(type)));
+    return compareFloats(predicate, ir::Type::F, convertReal(ir::Type::F, type, x),
+                         convertReal(ir::Type::F, type, y));
   }
-  const auto holds = [&](Condition condition) { return b_.compare(condition, type, x, y); };
-  const auto isNumber = [&](Operand real) {
-    if (!real.isImmediate()) return b_.compare(Condition::Eq, type, real, real);
-    return std::isnan(std::bit_cast<float>(real.id)) ? ir::kFalse : ir::kTrue;
+  const auto compare = [&](Condition condition, Int a, Int b) {
+    ir::Inst inst(Op::Compare, type, {});
+    inst.condition = condition;
+    return real(inst, {a, b}).low;
+  };
+  const auto holds = [&](Condition condition) { return compare(condition, x, y); };
+  const auto isNumber = [&](Int a) {
+    if (a.isWide() || !a.low.isImmediate()) return compare(Condition::Eq, a, a);
+    return std::isnan(std::bit_cast<float>(a.low.id)) ? ir::kFalse : ir::kTrue;
   };
   switch (predicate) {
     case CmpInst::FCMP_FALSE: return ir::kFalse;
     case CmpInst::FCMP_ORD: return b_.bitAnd(isNumber(x), isNumber(y));
     case CmpInst::FCMP_ONE:
-      if (y.is(0))
-        return b_.compare(Condition::Gt, type, b_.bitAnd(x, immediate(~ir::kSignBit)), y);
-      if (y.is(std::bit_cast<uint32_t>(INFINITY))) return holds(Condition::Lt);
+      if (!y.isWide() && y.low.is(0))
+        return compare(Condition::Gt, ints_.bitwise(Op::And, x, magnitudeOf(x)), y);
+      if (!y.isWide() && y.low.is(std::bit_cast<uint32_t>(INFINITY))) return holds(Condition::Lt);
       return b_.bitOr(holds(Condition::Lt), holds(Condition::Gt));
     case CmpInst::FCMP_UNE: return holds(Condition::Ne);
     default: break;
@@ -146,15 +185,16 @@ Int Selector::convert(const User& user, unsigned index) {
   switch (opcode) {
     case Instruction::FPExt:
     case Instruction::FPTrunc:
-      return {b_.convert(floatType(user), x.low.as(floatType(from))), {}, bits};
+      if (x.bits + bits == 16 + 64) unsupported(user);
+      return convertReal(floatType(user), floatType(from), x);
     case Instruction::SIToFP:
     case Instruction::UIToFP:
       if (x.isWide()) unsupported(user);
-      return {b_.convert(floatType(user), ints_.extend(x, isSigned).low.as(integer)), {}, bits};
+      return convertReal(floatType(user), integer, ints_.extend(x, isSigned));
     case Instruction::FPToSI:
     case Instruction::FPToUI:
       if (bits > 32) unsupported(user);
-      return ints_.resize({b_.convert(integer, x.low.as(floatType(from)))}, bits, isSigned);
+      return ints_.resize(convertReal(integer, floatType(from), x), bits, isSigned);
     default: return ints_.resize(x, bits, isSigned);
   }
 }
@@ -172,20 +212,21 @@ Int Selector::intrinsic(const CallInst& call, unsigned index) {
   };
   if (call.arg_empty()) unsupported(call);
   const Int x = argument(0);
-  const auto real = [&](Op op, std::initializer_list<Operand> sources) {
-    return Int{b_.emit(op, floatType(call), sources), {}, x.bits};
+  const auto rounded = [&](Op op) {
+    if (x.isWide()) unsupported(call);
+    return Int{round(op, floatType(call), x.low), {}, x.bits};
   };
-  const auto rounded = [&](Op op) { return Int{round(op, floatType(call), x.low), {}, x.bits}; };
   switch (const Intrinsic::ID id = call.getIntrinsicID()) {
     case Intrinsic::expect:
     case Intrinsic::arithmetic_fence: return x;
     case Intrinsic::fma:
-    case Intrinsic::fmuladd: return real(Op::Mad, {argument(2).low, x.low, argument(1).low});
+    case Intrinsic::fmuladd:
+      return real({Op::Mad, floatType(call), {}}, {argument(2), x, argument(1)});
     case Intrinsic::minnum:
-    case Intrinsic::minimumnum: return real(Op::Min, {x.low, argument(1).low});
+    case Intrinsic::minimumnum: return extreme(Op::Min, floatType(call), x, argument(1));
     case Intrinsic::maxnum:
-    case Intrinsic::maximumnum: return real(Op::Max, {x.low, argument(1).low});
-    case Intrinsic::canonicalize: return real(Op::Max, {x.low, x.low});
+    case Intrinsic::maximumnum: return extreme(Op::Max, floatType(call), x, argument(1));
+    case Intrinsic::canonicalize: return extreme(Op::Max, floatType(call), x, x);
     case Intrinsic::floor: return rounded(Op::Floor);
     case Intrinsic::ceil: return rounded(Op::Ceiling);
     case Intrinsic::trunc: return rounded(Op::Truncate);
@@ -199,8 +240,8 @@ Int Selector::intrinsic(const CallInst& call, unsigned index) {
     case Intrinsic::fptosi_sat:
     case Intrinsic::fptoui_sat:
       if (bitsOf(call.getType()) != 32) unsupported(call);
-      return {b_.convert(id == Intrinsic::fptosi_sat ? ir::Type::D : ir::Type::UD,
-                         x.low.as(floatType(*call.getArgOperand(0))))};
+      return convertReal(id == Intrinsic::fptosi_sat ? ir::Type::D : ir::Type::UD,
+                         floatType(*call.getArgOperand(0)), x);
 
     case Intrinsic::smin: return ints_.extreme(Op::Min, true, x, argument(1));
     case Intrinsic::smax: return ints_.extreme(Op::Max, true, x, argument(1));

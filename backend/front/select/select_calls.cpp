@@ -19,6 +19,7 @@ namespace {
 constexpr uint32_t kLocalFenceFlag = 1;
 constexpr uint32_t kGlobalFenceFlag = 2;
 constexpr uint32_t kImageFenceFlag = 4;
+constexpr uint32_t kBeyondGroupFlag = 8;
 constexpr uint32_t kGroupIdDwords[] = {1, 6, 7};  // in r0
 
 MathFunction mathFunctionNamed(StringRef name) {
@@ -65,15 +66,7 @@ Selector::Parts Selector::call(const CallInst& call) {
     entry_.env.barrierCount = 1;
     b_.append({Op::Barrier, ir::Type::UD, {}});
   } else if (name == "fence") {
-    const uint32_t flags = elementOf(call.getArgOperand(0)).low.id;
-    for (const auto& [flag, space] :
-         {std::pair(kLocalFenceFlag, ir::Space::Local), {kGlobalFenceFlag, ir::Space::Surface}}) {
-      if ((flags & flag) != 0) b_.append({Op::Fence, ir::Type::UD, {}})->access.space = space;
-    }
-    if ((flags & kImageFenceFlag) != 0) {
-      entry_.env.hasFenceForImageAccess = true;
-      b_.append({Op::SamplerFlush, ir::Type::UD, {}});
-    }
+    fence(elementOf(call.getArgOperand(0)).low.id);
   } else if (name == "printf_buffer") {
     parts =
         readPayload(payload_.place({.type = ArgType::PrintfBuffer, .size = 8}, 8), call.getType());
@@ -86,6 +79,22 @@ Selector::Parts Selector::call(const CallInst& call) {
     parts.push_back(subGroupOperation(name, call));
   }
   return parts;
+}
+
+void Selector::fence(uint32_t flags) {
+  const auto append = [&](ir::Space space) {
+    ir::Access& access = b_.append({Op::Fence, ir::Type::UD, {}})->access;
+    access.space = space;
+    access.beyondGroup = space != ir::Space::Local && (flags & kBeyondGroupFlag) != 0;
+  };
+  const bool global = (flags & kGlobalFenceFlag) != 0;
+  if ((flags & kLocalFenceFlag) != 0 && (!global || options_.device.features.slmFence))
+    append(ir::Space::Local);
+  if (global) append(ir::Space::Surface);
+  if ((flags & kImageFenceFlag) != 0) {
+    entry_.env.hasFenceForImageAccess = true;
+    b_.append({Op::SamplerFlush, ir::Type::UD, {}});
+  }
 }
 
 ir::Operand Selector::workItemQuery(StringRef name, const CallInst& call) {

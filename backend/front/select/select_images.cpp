@@ -121,8 +121,13 @@ Selector::Parts Selector::imageOperation(StringRef name, const CallInst& call) {
            (inst.access.invariant && PatternMatch::match(coordinate, PatternMatch::m_Zero()));
   };
   while (coordinates > 1 && isNeedless(call.getArgOperand(first + coordinates - 1))) --coordinates;
-  for (unsigned i = 0; i < coordinates; ++i)
+  // Gen8's sampler needs a level of detail: first to sample, and after u to fetch.
+  const bool needsLevel = options_.device.isa == IsaFamily::Gen8 && inst.op != Op::ImageWrite;
+  for (unsigned i = 0; i < coordinates; ++i) {
+    if (needsLevel && i == (samples ? 0 : 1)) inst.addSource(ir::kFalse);
     inst.addSource(elementOf(call.getArgOperand(first + i)).low);
+  }
+  entry_.env.hasSample |= samples;
   if (inst.op != Op::ImageWrite) return resultsOf(inst, 4);
   for (const Operand& channel : partsOf(call.getArgOperand(4))) inst.addSource(channel);
   b_.append(inst);

@@ -159,6 +159,7 @@ Selector::Address Selector::addressOf(const Value* pointer) {
 ir::Inst Selector::message(Op op, const Address& address, unsigned offset, Align alignment) {
   ir::Inst inst(op, ir::Type::UD, {});
   inst.access = address.access;
+  inst.access.packed = address.access.space == Space::Surface || options_.device.features.lsc;
   if (address.access.space != Space::Private) {
     const Int where = ints_.add(address.where, Integers::constant(offset, address.where.bits));
     inst.addSource(where.low);
@@ -241,8 +242,9 @@ void Selector::store(const StoreInst& inst) {
   if (const unsigned bits = layout_.getTypeSizeInBits(type); bits % 8 != 0) {
     dwords.back() = b_.bitAnd(dwords.back(), immediate(ir::lowMask(bits % 32)));
   }
-  store(addressOf(inst.getPointerOperand()), dwords, layout_.getTypeStoreSize(type),
-        inst.getAlign());
+  Address address = addressOf(inst.getPointerOperand());
+  address.access.isVolatile = !inst.isSimple();
+  store(address, dwords, layout_.getTypeStoreSize(type), inst.getAlign());
 }
 
 Selector::Parts Selector::atomic(const Instruction& inst) {

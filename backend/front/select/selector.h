@@ -70,7 +70,10 @@ class Selector {
   static ir::Condition conditionOf(llvm::CmpInst::Predicate predicate);
   Int arithmetic(const llvm::User& user, unsigned index);
   Int convert(const llvm::User& user, unsigned index);
-  Operand compareFloats(llvm::CmpInst::Predicate predicate, ir::Type type, Operand x, Operand y);
+  Int real(ir::Inst inst, std::initializer_list<Int> operands);
+  Int convertReal(ir::Type to, ir::Type from, Int x);
+  Operand compareFloats(llvm::CmpInst::Predicate predicate, ir::Type type, Int x, Int y);
+  Int extreme(ir::Op minOrMax, ir::Type type, Int x, Int y);
   Int intrinsic(const llvm::CallInst& call, unsigned index);
   ir::Type floatType(const llvm::Value& value) const;
   Operand round(ir::Op op, ir::Type type, Operand x);
@@ -112,6 +115,7 @@ class Selector {
 
   // select_calls.cpp
   Parts call(const llvm::CallInst& call);
+  void fence(uint32_t flags);
   Operand workItemQuery(llvm::StringRef name, const llvm::CallInst& call);
   Operand subGroupOperation(llvm::StringRef name, const llvm::CallInst& call);
 
