@@ -22,7 +22,7 @@ target_link_options(
   LINKER:-Bsymbolic,-z,nodelete,--as-needed)
 
 # The principal rows of the device table that the driver serves, each with its relatives.
-set(ZEPPOLE_GPUS tgl ${ZEPPOLE_EXTRA_GPUS})
+set(ZEPPOLE_GPUS bdw skl glk icl tgl dg2 mtl lnl bmg ${ZEPPOLE_EXTRA_GPUS})
 list(REMOVE_DUPLICATES ZEPPOLE_GPUS)
 set(ZEPPOLE_GPUS ${ZEPPOLE_GPUS} PARENT_SCOPE)
 

@@ -116,7 +116,8 @@ void Emitter::awaitAnswer(const Message& message) {
 
 void Emitter::fence(const ir::Inst& inst) {
   const bool local = inst.access.space == ir::Space::Local;
-  if (local && errata_.localFenceOvertakes) drain();
+  if (local && errata_.localFenceOvertakes)
+    push(Opcode::Sync, kOneLane, isa::null(), {}).sync = isa::SyncFunction::AllWrite;
   Message message = fenceMessage(local);
   if (message.lsc && inst.access.beyondGroup) {
     message.scope = isa::FenceScope::Gpu;

@@ -73,10 +73,9 @@ class Setup {
     baseAddresses(heap(batch_.address(), kBatchPages));
     batch_.emit(cmd::BindingTablePoolAlloc{batch_.address(), kBatchPages, gpu_.mocs()});
     invalidate();
-    batch_.emit(cmd::CfeState{
-        .scratchSurface = scratchSurfaces() >> cmd::CfeState::scratchShift(model_.isa),
-        .unfused = state_.unfused,
-        .maxThreads = gpu_.threads()});
+    batch_.emit(cmd::CfeState{.scratchSurface = scratchSurfaces() >> cmd::CfeState::kScratchShift,
+                              .unfused = state_.unfused,
+                              .maxThreads = gpu_.threads()});
   }
 
  private:

@@ -225,7 +225,7 @@ TEST(Scoreboard, FollowsTheBackEdge) {
       (f0.0) goto.b (8|M0) done loop
     done:
       join (8|M0) done)"),
-            "{@1,$0.dst} {@1,$0} - - ");
+            "{$0.dst} {@1,$0} - - ");
 }
 
 TEST(Scoreboard, DoesNotTrustAMaskedWaitForAnUnmaskedLoad) {

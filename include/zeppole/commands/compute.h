@@ -7,7 +7,7 @@ namespace zeppole::cmd {
 
 struct CfeState {
   static constexpr uint32_t kOpcode = renderOpcode(2, 2, 0), kDwords = 6;
-  // The offset of a scratch surface's state in the surface heap, shifted by scratchShift(). Threads
+  // The offset of a scratch surface's state in the surface heap, shifted by kScratchShift. Threads
   // get it in the same bits of r0.5.
   uint32_t scratchSurface;
   bool unfused;  // Xe-HPG
@@ -15,7 +15,7 @@ struct CfeState {
   uint32_t overDispatch;
   uint32_t maxThreads;
 
-  static constexpr uint32_t scratchShift(IsaFamily isa) { return isa >= IsaFamily::Xe2 ? 6 : 4; }
+  static constexpr uint32_t kScratchShift = 6;
 
   constexpr void describe(auto&& field) {
     field(scratchSurface, bits(1, 31, 10));
