@@ -26,8 +26,9 @@ class Reader {
  public:
   explicit Reader(std::string_view text) {
     if (!yaml_parser_initialize(&parser_)) throw std::bad_alloc();
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const uint8_t*>(text.data()),
-                                 text.size());
+    // libyaml aborts on the null pointer of an empty section.
+    const char* first = text.empty() ? "" : text.data();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const uint8_t*>(first), text.size());
   }
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;

@@ -1,3 +1,4 @@
+#include <elf.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 #include "backend/zebin/program.h"
 #include "backend/zebin/ze_info.h"
 #include "utests/support/process.h"
+#include "utests/zebin/sample.h"
 
 namespace zeppole::zebin {
 namespace {
@@ -13,45 +15,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
-
-Program sample() {
-  Program program{
-      .target = {29, 18, 12 << 22},
-      .constants = {Bytes(24), 0, {{8, RelocationType::Address64, 1, -4}}},
-      .globals = {{1, 2, 3, 4}, 1 << 24},
-      .strings = {{'%', 'd', 0}},
-      .symbols = {{"table", Segment::Constants, 0, 24},
-                  {"large", Segment::Globals, 4, 1 << 24},
-                  {".str", Segment::Strings, 0, 3}},
-      .buildOptions = "-D A='b c'",
-      .spirv = {3, 2, 0x23, 7},
-  };
-  program.kernels.push_back({
-      .name = "first",
-      .code = Bytes(32, 0x5a),
-      .relocations = {{12, RelocationType::AddressLow, 0, 16},
-                      {28, RelocationType::AddressHigh, 0, 16},
-                      {4, RelocationType::PerThreadPayloadOffset}},
-      .env = {.simdSize = 16,
-              .barrierCount = 1,
-              .slmSize = 64,
-              .requiredWorkGroupSize = {8, 2, 1},
-              .hasGlobalAtomics = true},
-      .payload = {{ArgType::GlobalIdOffset, 0, 12},
-                  {ArgType::ByPointer, 0, 0, 0, kNone, AddressMode::Stateful, AddressSpace::Global,
-                   Access::ReadWrite},
-                  {ArgType::ByValue, 32, 4, 1, 8}},
-      .perThread = {{PerThreadType::LocalId, 0, 96}},
-      .bindingTable = {{0, 0}},
-      .memoryBuffers = {{MemoryKind::Global, MemoryUsage::Private, 48, true}},
-      .inlineSamplers = {{1, SamplerAddressing::Mirror, SamplerFilter::Linear, true}},
-      .attributes = {.requiredWorkGroupSize = {8, 2, 1}, .vecTypeHint = "float4"},
-      .args = {{"out", "float*", 8, "restrict volatile", AddressSpace::Global},
-               {"größe", "struct a: [b]; #c", 12}},
-  });
-  program.kernels.push_back({.name = "true", .code = Bytes(16), .env = {.simdSize = 8}});
-  return program;
-}
 
 TEST(Zebin, ReadsWhatItWrites) {
   EXPECT_TRUE(read(write(sample())) == sample());
@@ -104,6 +67,37 @@ TEST(Zebin, ReadsIntelsOutput) {
   EXPECT_TRUE(read(write(program)) == program);
 }
 
+// The undefined symbols with which current compilers leave two offsets to the runtime.
+TEST(Zebin, KnowsTheRuntimesOwnSymbols) {
+  const auto withSymbol = [](const std::string& name) {
+    Program program = sample();
+    program.symbols[0].name = name;
+    program.kernels[0].relocations.resize(1);
+    return read(write(program)).kernels[0].relocations;
+  };
+  EXPECT_TRUE(withSymbol("__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0").empty());
+  EXPECT_EQ(withSymbol("__INTEL_PER_THREAD_OFF").at(0).type,
+            RelocationType::PerThreadPayloadOffset);
+
+  Kernel kernel = sample().kernels[0];
+  kernel.env.inlineDataSize = 32;
+  EXPECT_EQ(perThreadPayloadOffset(kernel), 32U);
+}
+
+// As oneDNN's generator wrote it at first: no notes, and the GPU in the header.
+TEST(Zebin, ReadsTheOlderFileType) {
+  Program program = sample();
+  Bytes file = write(program);
+  const std::string_view notes = ".note.intelgt.compat";
+  *std::ranges::search(file, notes).begin() = '_';
+  auto& header = *reinterpret_cast<Elf64_Ehdr*>(file.data());
+  header.e_type = 0xFF12;
+  header.e_machine = 18;
+  header.e_flags = 1 << 15;
+  program.target = {.coreFamily = 18};
+  EXPECT_TRUE(read(file) == program);
+}
+
 TEST(Zebin, RefusesProgramsThatAreNotWhole) {
   const std::pair<void (*)(Program&), const char*> cases[] = {
       {[](Program& p) { p.target = {}; }, "which GPU"},
@@ -142,6 +136,7 @@ TEST(ZeInfo, SaysWhyItRefuses) {
   };
   for (const auto& [text, reason] : cases)
     EXPECT_THAT([&] { readZeInfo(text); }, ThrowsMessage<Error>(HasSubstr(reason)));
+  EXPECT_THROW(readZeInfo({}), Error);
   EXPECT_EQ(readZeInfo(kernel + "  later: {hint: [1, [2]]}\n  inline_samplers:\n").size(), 1U);
 }
 
