@@ -22,8 +22,9 @@ enum class EngineClass : uint8_t { Render, Copy, Video, VideoEnhance, Compute };
 // Where a batch runs, and how long the kernel driver lets it take there.
 struct Engine {
   EngineClass kind = EngineClass::Render;
-  uint32_t batchMilliseconds = 0;       // 0 for no limit
-  uint32_t preemptionMilliseconds = 0;  // to yield in, once it is asked to
+  uint32_t batchMilliseconds = 0;             // 0 for no limit
+  uint32_t preemptionMilliseconds = 0;        // to yield in, once it is asked to
+  const std::atomic<bool>* cancel = nullptr;  // once set, a running kernel is abandoned
 };
 
 // The units that are turned on. A fused part lacks its first subslice, so that their numbers have a

@@ -1,4 +1,5 @@
-// The rules of the command streamer and the kernel drivers; docs/simulator.md explains each one.
+// The rules of the command streamer and the kernel drivers; docs/simulator-commands.md explains
+// each one.
 #pragma once
 
 #include <string_view>

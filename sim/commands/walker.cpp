@@ -82,6 +82,7 @@ Counters Pipeline::run(Launch& launch, bool overlapsNext, Preemption preemption)
   launch.bindingTableBase = state_.bindingTablePool.value_or(launch.surfaceHeap.base);
   launch.topology = {machine.units.subsliceMask, machine.units.fewestEus,
                      batch_.device.threadsPerEu};
+  launch.cancel = batch_.engine.cancel;
   launch.exactAccesses = overlapsNext || coherence_.walkersRunning();
 
   Outcome outcome = machine.run(launch, batch_.memory);
@@ -95,6 +96,9 @@ Counters Pipeline::run(Launch& launch, bool overlapsNext, Preemption preemption)
   for (Violation& warning : outcome.warnings) report(warning, Severity::Warning);
   if (outcome.violation) report(*outcome.violation, Severity::Violation);
 
+  // The watchdog would end a thread that never does.
+  batch_.hung |= (outcome.violation && outcome.violation->rule == "runaway") ||
+                 (launch.cancel && *launch.cancel);
   checkWatchdog(launch, outcome.counters.cycles, preemption);
   coherence_.walker(launch.instructionHeap.base + launch.kernelOffset, outcome);
   stalled_ = false;

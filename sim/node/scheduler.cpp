@@ -30,6 +30,7 @@ Scheduler::Job::Job(std::shared_ptr<Ring> on, Work given)
 std::shared_ptr<Ring> Scheduler::createRing(Hardware& hardware, Engine engine,
                                             std::shared_ptr<Health> health) {
   completed_.push_back(0);
+  engine.cancel = &health->banned;
   return std::make_shared<Ring>(
       Ring{static_cast<uint32_t>(completed_.size() - 1), hardware, engine, std::move(health)});
 }
@@ -109,11 +110,11 @@ Progress Scheduler::advance(Job& job, bool unlock) {
     job.ring->running = engineBusy_ = false;
     unbound_.clear();
   }
-  if (progress == Progress::Hung) {
+  if (progress == Progress::Hung && !health.banned) {
     ++session_.resets;
     ++health.hangs;
     // i915 bans a context that cannot recover, or that hangs twice in two minutes.
-    health.banned |= !health.recoverable || health.hangs >= 2;
+    health.banned = !health.recoverable || health.hangs >= 2;
     job.ring->state = {};
   }
   if (progress == Progress::Interrupt || health.banned) wakeWaiters();

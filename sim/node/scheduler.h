@@ -17,7 +17,8 @@ namespace zeppole::sim {
 // How a context has fared in resets, and what a further one does to it.
 struct Health {
   uint32_t hangs = 0;
-  bool recoverable = true, banned = false;
+  bool recoverable = true;
+  std::atomic<bool> banned = false;  // its work is dropped, even in the middle of a kernel
 };
 
 // A queue of submissions with its own hardware state.

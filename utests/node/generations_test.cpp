@@ -185,6 +185,20 @@ TEST(Generations, StampAWalkerInTheWidthOfTheirClock) {
   }
 }
 
+TEST(Generations, SignalNothingAfterAKernelThatIsAbandoned) {
+  const std::atomic<bool> cancelled = true;
+  for (const bool runsAway : {false, true}) {
+    Bench b("dg2");
+    if (runsAway) b.script = {{.violation = sim::Violation{.rule = "runaway"}}};
+    b.engine.cancel = runsAway ? nullptr : &cancelled;
+    b.compute.postSync = PostSync::WriteTimestamp;
+    b.compute.postSyncAddress = kData;
+    b.setUp().launch();
+    EXPECT_EQ(b.start(), Progress::Hung);
+    EXPECT_EQ(b.at(kData), 0U);
+  }
+}
+
 TEST(Generations, FitAGroupIntoTheSmallestSubslice) {
   Bench b("skl", true, true);
   b.walker.threadWidthMax = 49;

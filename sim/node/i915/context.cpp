@@ -145,8 +145,14 @@ void createContext(Client& client, drm_i915_gem_context_create_ext& args) {
 void destroyContext(Client& client, drm_i915_gem_context_destroy& args) {
   require(args.pad == 0, EINVAL, "padding is not zero");
   const auto context = client.contexts.remove(args.ctx_id);
-  // Work that has not started is dropped with a context that is not persistent.
-  context->health->banned |= !context->persistent;
+  if (!context->persistent) context->health->banned = true;
+}
+
+void Client::release() {
+  for (const auto& each : contexts.slots()) {
+    if (each && !each->persistent) each->health->banned = true;
+  }
+  File::release();
 }
 
 void setContextParameter(Client& client, drm_i915_gem_context_param& args) {

@@ -26,6 +26,7 @@ class Client final : public File {
 
   Identity identity() const override { return {"i915", "20230929", "Intel Graphics", 1, 6}; }
   std::span<const Ioctl> driverIoctls() const override;
+  void release() override;
 
   const std::shared_ptr<Context>& context(uint32_t id) const {
     return id == 0 ? defaultContext_ : contexts.get(id);

@@ -95,6 +95,9 @@ void Client::kill(const Ring& ring) {
 }
 
 void Client::release() {
+  for (const auto& vm : vms.slots()) {
+    if (vm) vm->binds->health->banned = true;
+  }
   const auto open = queues.slots();
   for (const auto& queue : std::vector(open.begin(), open.end())) {
     if (queue) kill(*queue->ring);
@@ -116,10 +119,10 @@ void createQueue(Client& client, drm_xe_exec_queue_create& args) {
       require(client.findEngine(other) == engine, EINVAL, "engines of two classes");
     }
     queue.vm = client.vms.get(args.vm_id);
+    const uint32_t limit = queue.vm->longRunning ? 0 : kJobMilliseconds;
     queue.ring = client.scheduler.createRing(
-        client.hardware,
-        {engine, queue.vm->longRunning ? 0 : kJobMilliseconds, kPreemptionMilliseconds},
-        std::make_shared<Health>(Health{.recoverable = false}));
+        client.hardware, {engine, limit, kPreemptionMilliseconds}, std::make_shared<Health>());
+    queue.ring->health->recoverable = false;
   }
   checkProperties(args.extensions);
   args.exec_queue_id = client.queues.add(std::make_shared<Queue>(std::move(queue)));
