@@ -36,6 +36,8 @@ constexpr Case kCases[] = {
   {"condition-missing", "cmp (8) [[||(eq)f0.0]] null<1>:d r3.0<8;8,1>:d 1:w"},
   {"condition-missing", "[[(f0.0)||]] sel (8) (lt)f0.0 r2.0<1>:d r3.0<8;8,1>:d 1:w"},
   {"null-source", "mov (8) r2.0<1>:d [[null||r3.0]]<0;1,0>:d"},
+  {"null-source", "add (1) [[r2.0||null]]<1>:uw null<0;1,0>:uw 0:uw"},
+  {"condition-missing", "csel (8) r2.0<1>:w r[[3||2]].0<1;0>:w r2.0<1;0>:w r2.0<1>:w"},
   {"immediate-position", "add (8) r2.0<1>:d [[1:d r3.0<8;8,1>:d||r3.0<8;8,1>:d 1:d]]"},
   {"immediate-byte", "mov (8) r2.0<1>:d 1:[[b||w]]"},
   {"immediate-vector", "mov (8) r2.[[4||8]]<1>:w 0x76543210:v"},

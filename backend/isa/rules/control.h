@@ -52,6 +52,8 @@ inline constexpr Rule kControl[] = {
               (none || o.isImmediate() || (s.has(kLogic) && (o.abs || isAccumulator(o)))); }); }},
   {"condition-missing", "cmp, cmpn and csel need a condition, and sel either that or a predicate",
    kAlu, [](S s) {
+     // Intel's generators clear operand latches by a csel that has nothing to choose.
+     if (s.is(Csel) && s.sources[0] == s.sources[1]) return false;
      return s.is(Sel) ? hasCondition(s) == isPredicated(s)
                       : s.is(Cmp, Cmpn, Csel) && !hasCondition(s); }},
 

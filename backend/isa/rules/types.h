@@ -50,8 +50,10 @@ inline bool lacksSystolicTypes(S s) {
 
 // clang-format off
 inline constexpr Rule kTypeRules[] = {
-  {"null-source", "the null register cannot be read", kAlu,
-   [](S s) { return s.anySource([](O o) { return o.isNull(); }); }},
+  {"null-source", "the null register cannot be read, except for a result that goes nowhere", kAlu,
+   [](S s) {
+     const bool idle = s.dst.isNull() && !hasCondition(s) && !s.inst.accumulatorWrite;
+     return !idle && s.anySource([](O o) { return o.isNull(); }); }},
   {"immediate-position", "only the last of two sources can be an immediate", kBasic,
    [](S s) { return s.dst.isImmediate() || (s.sources.size() == 2 && s.sources[0].isImmediate()); }},
   {"immediate-byte", "there are no byte immediates", kAlu,
