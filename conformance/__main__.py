@@ -102,11 +102,12 @@ class Results:
 
 
 def run_tests(tests: list[Test], results: Results, options: argparse.Namespace) -> None:
-    # Warnings are rules that Intel's code breaks; ours must keep them.
-    strict = ["--fatal-warnings"] if options.driver == "zeppole" else []
-    simulator = ["--gpu", options.gpu, *(["--kmd", options.kmd] if options.kmd else []), *strict]
+    machine = ["--gpu", options.gpu, *(["--kmd", options.kmd] if options.kmd else [])]
 
     def run_one(test: Test) -> None:
+        # Warnings are rules that Intel's code breaks; ours must keep them.
+        strict = options.driver == "zeppole" and not test.foreign_code
+        simulator = [*machine, "--fatal-warnings"] if strict else machine
         run = simulated.run(options.driver, test.command, timeout=options.timeout or test.timeout,
                             budget=options.budget, simulator=simulator, env=test.env)
         outcome, detail = judge(test, run)

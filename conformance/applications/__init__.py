@@ -85,6 +85,13 @@ def opencv() -> Iterator[Test]:
         yield Test(f"opencv/{group}", script("umat", group), judge_opencv, env=ENV)
 
 
+def dnn() -> Iterator[Test]:
+    from conformance.applications.onednn import CASES  # late, since it needs NumPy
+    for name in CASES:
+        yield Test(f"onednn/{name}", script("onednn", name), judge_by_status, env=ENV,
+                   foreign_code=True)
+
+
 def judge_pytest(output: str) -> Verdict:
     summary = last_line(output)
     if re.search(r"\b(failed|errors?)\b", summary):
@@ -104,4 +111,5 @@ def pyopencl() -> Iterator[Test]:
                        must_launch=False, env={**ENV, "ZEPPOLE_FP64": "1"})
 
 
-SUITES = {suite.__name__: suite for suite in (hashcat, darktable, ffmpeg, opencv, pyopencl)}
+SUITES = {"hashcat": hashcat, "darktable": darktable, "ffmpeg": ffmpeg, "opencv": opencv,
+          "onednn": dnn, "pyopencl": pyopencl}
