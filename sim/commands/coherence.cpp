@@ -7,14 +7,9 @@ constexpr uint64_t kLineBytes = 64;
 
 Range linesOf(Range range) { return {range.begin / kLineBytes, (range.end - 1) / kLineBytes + 1}; }
 
-// Intel's driver leaves out the texture invalidation from Xe-HPG on, and the flush on DG1.
-Rule missingFlushRule(const Device& device) {
-  return rule::kMissingFlush.warningIf(device.features.localMemory && !device.features.lsc);
-}
-
-Rule staleRule(const Device& device, Port port) {
+const Rule& staleRule(Port port) {
   switch (port) {
-    case Port::Sampler: return rule::kStaleTextureCache.warningIf(device.isa >= IsaFamily::XeHpg);
+    case Port::Sampler: return rule::kStaleTextureCache;
     case Port::State: return rule::kStaleStateCache;
     case Port::Instruction: return rule::kStaleInstructionCache;
     default: return rule::kStaleConstantCache;
@@ -54,13 +49,12 @@ void Coherence::checkCaches(const Access& access, Range range) {
   }
   batch_.check(!unflushed_.overlaps(range) || running_.writing.overlaps(range) ||
                    running_.updating.overlaps(range),
-               missingFlushRule(batch_.device),
+               rule::kMissingFlush,
                "reads {:#x}-{:#x}, which an earlier walker wrote; the stall between them does "
                "not flush the data port",
                access.begin, access.end);
   const ReadCache& through = cache(access.port);
-  batch_.check(!through.stale.overlaps(range) && !through.heapMoved,
-               staleRule(batch_.device, access.port),
+  batch_.check(!through.stale.overlaps(range) && !through.heapMoved, staleRule(access.port),
                "reads {:#x}-{:#x} through a cache that was not invalidated after {}", access.begin,
                access.end, through.heapMoved ? "its heap moved" : "that memory changed");
 }

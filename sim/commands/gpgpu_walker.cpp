@@ -86,14 +86,21 @@ bool Pipeline::attachPayload(Launch& launch, const cmd::GpgpuWalker& walker,
   return true;
 }
 
-// Which slots a launch uses is up to the dispatcher, so all of them must exist.
+// Which slots a launch uses is up to the dispatcher, so all of them must exist. Mesa also leaves
+// room for the subslices that the largest slice of the generation would have.
 void Pipeline::checkScratch(const Launch& launch) {
   const Device& device = batch_.device;
-  const uint64_t slots = device.topology.eus() * device.scratchSlotsPerEu;
   const uint64_t scratch = launch.generalHeap.base + launch.scratchOffset;
-  batch_.check(batch_.from(scratch).size() >= slots * launch.scratchPerThread, rule::kScratchSize,
-               "the object at {:#x} is too small for {} slots of {} bytes", scratch, slots,
-               launch.scratchPerThread);
+  const uint64_t perSubslice = uint64_t{device.topology.eusPerSubslice} * device.scratchSlotsPerEu;
+  const auto holds = [&](uint64_t slots, const Rule& rule) {
+    return batch_.check(batch_.from(scratch).size() >= slots * launch.scratchPerThread, rule,
+                        "the object at {:#x} is too small for {} slots of {} bytes", scratch, slots,
+                        launch.scratchPerThread);
+  };
+  if (holds(device.topology.subslices() * perSubslice, rule::kScratchSize) &&
+      device.isa == IsaFamily::Gen9) {
+    holds(device.scratchSubslicesPerSlice * perSubslice, rule::kScratchSize.warningIf(true));
+  }
 }
 
 void Pipeline::walk(const cmd::GpgpuWalker& walker, bool overlapsNext) {

@@ -59,8 +59,10 @@ void Pipeline::checkBits(const cmd::PipeControl& control) {
         !control.csStall || signals || flushes3d || control.dcFlush || control.pixelScoreboardStall,
         rule::kLoneStall, "CS stall needs a flush, a post-sync write or another stall with it");
   }
-  batch_.check(isa != IsaFamily::Gen9 || !gpgpu || !signals || stalled_,
-               rule::kPostSyncWithoutStall,
+  const uint32_t release = batch_.device.release();
+  const bool mobileAlderLake = isa == IsaFamily::Gen12Lp && (release == 3 || release == 4);
+  batch_.check((isa != IsaFamily::Gen9 && !mobileAlderLake) || !gpgpu || !signals || stalled_,
+               rule::kPostSyncWithoutStall.warningIf(mobileAlderLake),
                "in GPGPU mode, an earlier PIPE_CONTROL must stall for the walker");
   if (isa == IsaFamily::Gen12Lp) {
     batch_.check(control.depthStall || !control.depthFlush, rule::kPipeControlBits,

@@ -84,6 +84,7 @@ uint32_t Registers::read(Batch& batch, uint32_t offset) {
   switch (offset) {
     case cmd::kTimestampRegister:
     case cmd::kContextTimestampRegister: return batch.machine.timestamp();
+    case cmd::kContextTimestampRegister + 4:
     case cmd::kTimestampRegister + 4: return batch.machine.timestamp() >> 32;
     default: return checkUnprivileged(batch, offset) ? at(batch.device, offset) : 0;
   }

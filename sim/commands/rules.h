@@ -16,7 +16,6 @@ struct Rule {
   std::string_view name;
   Severity severity = Severity::Violation;
 
-  // For the GPUs on which a driver that works breaks it.
   constexpr Rule warningIf(bool broken) const {
     return {name, broken ? Severity::Warning : severity};
   }
@@ -66,11 +65,11 @@ constexpr Rule kLoneStall{"lone-stall", Severity::Warning};
 constexpr Rule kConstantInvalidate{"constant-invalidate", Severity::Warning};
 
 constexpr Rule kMissingStall{"missing-stall"};
-constexpr Rule kMissingFlush{"missing-flush"};
+constexpr Rule kMissingFlush{"missing-flush", Severity::Warning};
 constexpr Rule kSignalBeforeFlush{"signal-before-flush", Severity::Warning};
 constexpr Rule kAliasedWrite{"aliased-write"};
 constexpr Rule kStaleConstantCache{"stale-constant-cache"};
-constexpr Rule kStaleTextureCache{"stale-texture-cache"};
+constexpr Rule kStaleTextureCache{"stale-texture-cache", Severity::Warning};
 constexpr Rule kStaleStateCache{"stale-state-cache"};
 constexpr Rule kStaleInstructionCache{"stale-instruction-cache"};
 

@@ -207,20 +207,35 @@ void bind(Client& client, drm_xe_vm_bind& args) {
   require(!syncs.userFence || !changes.empty(), EOPNOTSUPP, "a user fence needs an operation");
   if (syncs.userFence) userValue<uint64_t>(syncs.userFence->address);
 
+  Scheduler& scheduler = client.scheduler;
+  std::erase_if(vm.announced, [&](const auto& each) { return scheduler.isSignalled(each.second); });
+  for (const auto& op : operations) {
+    for (const auto& [range, fence] : vm.announced) {
+      require(op.addr >= range.end || op.addr + op.range <= range.begin ||
+                  op.op == DRM_XE_VM_BIND_OP_PREFETCH,
+              EBUSY, "the user fence of the mapping there has not signalled");
+    }
+  }
+
   // Unbinding waits for every batch so far, unless those may run for ever.
   if (!vm.longRunning && !std::ranges::all_of(changes, &Change::maps)) syncs.after.add(vm.batches);
   const bool tells = syncs.userFence || !syncs.signalled.empty();
   vm.hasSilentBind = !tells && (vm.hasSilentBind || std::ranges::any_of(changes, &Change::maps));
 
-  Scheduler& scheduler = client.scheduler;
   auto finish = [&scheduler, tables = vm.tables, changes = std::move(changes),
-                 fence = syncs.userFence] {
+                 user = syncs.userFence] {
     for (const Change& change : changes) change.apply(scheduler, *tables);
-    if (fence) std::atomic_ref(userValue<uint64_t>(fence->address)) = fence->value;
+    if (user) std::atomic_ref(userValue<uint64_t>(user->address)) = user->value;
   };
-  syncs.signal(scheduler,
-               scheduler.submit(queue ? queue->ring : vm.binds,
-                                {.after = std::move(syncs.after), .finish = std::move(finish)}));
+  const Fence fence =
+      scheduler.submit(queue ? queue->ring : vm.binds,
+                       {.after = std::move(syncs.after), .finish = std::move(finish)});
+  syncs.signal(scheduler, fence);
+  if (!syncs.userFence || scheduler.isSignalled(fence)) return;
+  for (const auto& op : operations) {
+    if (op.op != DRM_XE_VM_BIND_OP_MAP && op.op != DRM_XE_VM_BIND_OP_MAP_USERPTR) continue;
+    vm.announced.push_back({{op.addr, op.addr + op.range}, fence});
+  }
 }
 
 }  // namespace zeppole::sim::xe

@@ -36,6 +36,7 @@ struct Vm {
   std::shared_ptr<Ring> binds;
   std::shared_ptr<PageTables> tables = std::make_shared<PageTables>();
   FenceSet batches;
+  std::vector<std::pair<Range, Fence>> announced;  // mappings with a user fence still to come
   bool hasSilentBind = false;  // no fence tells when the latest mapping is in place
   bool closed = false;
 };
