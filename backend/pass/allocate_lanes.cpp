@@ -66,9 +66,11 @@ class LaneAllocator {
     }
     for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
       Block& block = kernel_.blocks[id];
-      for (Edge& edge : block.edges) repair(id, edge);
       for (const Placement& placed : entry_[id]) block.slotsAtStart[placed.slot] = true;
       for (const Placement& placed : exit_[id]) block.slotsAtEnd[placed.slot] = true;
+    }
+    for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
+      for (Edge& edge : kernel_.blocks[id].edges) repair(id, edge);
     }
     for (Block& block : kernel_.blocks) block.phis.clear();
     return spills_.finish();
@@ -198,7 +200,11 @@ class LaneAllocator {
       moves.push_back(
           {locate(after, phi.result.id), source.isValue() ? locate(before, source.id) : source});
     }
-    edge.laneCopies = sequence(std::move(moves), spills_.spare());
+    const SlotSet busy = kernel_.blocks[from].slotsAtEnd | kernel_.blocks[edge.target].slotsAtStart;
+    Slot free = 0;
+    while (free < file_.size() && busy[free]) ++free;
+    edge.laneCopies =
+        sequence(std::move(moves), spills_.spare(), free < file_.size() ? at(free) : Operand{});
   }
 
   void allocate(Inst& inst, const LivePoint& point) {

@@ -23,7 +23,7 @@ Inst makeSwap(const Operand& first, const Operand& second) {
   return between(Op::Swap, first, second);
 }
 
-std::vector<Inst> sequence(std::vector<Move> moves, const Operand& spare) {
+std::vector<Inst> sequence(std::vector<Move> moves, const Operand& spare, const Operand& freeSlot) {
   std::vector<Inst> code;
   const auto readerOf = [&](const Operand& location) {
     return std::ranges::find_if(moves,
@@ -43,9 +43,9 @@ std::vector<Inst> sequence(std::vector<Move> moves, const Operand& spare) {
     // Only cycles are left, in which each location has one reader.
     Move& move = moves.back();
     Move& reader = *readerOf(move.to);
-    if (move.to.kind == Kind::Memory || move.from.kind == Kind::Memory) {
-      code.push_back(makeCopy(spare, move.to));
-      reader.from = spare;
+    if (!freeSlot.isNone() || move.to.kind == Kind::Memory || move.from.kind == Kind::Memory) {
+      reader.from = freeSlot.isNone() ? spare : freeSlot;
+      code.push_back(makeCopy(reader.from, move.to));
     } else {
       code.push_back(makeSwap(move.to, move.from));
       reader.from = move.from;

@@ -15,8 +15,9 @@ struct Move {
 ir::Inst makeCopy(const ir::Operand& to, const ir::Operand& from);
 ir::Inst makeSwap(const ir::Operand& first, const ir::Operand& second);
 
-// No two moves may write one location. A cycle among registers is undone by swaps, and one through
-// memory by way of `spare`.
-std::vector<ir::Inst> sequence(std::vector<Move> moves, const ir::Operand& spare = {});
+// No two moves may write one location. A cycle is undone by way of `freeSlot`; without one, by
+// swaps if it is among registers, and else by way of `spare`.
+std::vector<ir::Inst> sequence(std::vector<Move> moves, const ir::Operand& spare = {},
+                               const ir::Operand& freeSlot = {});
 
 }  // namespace zeppole::pass

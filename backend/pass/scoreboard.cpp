@@ -122,6 +122,10 @@ class Scoreboard {
       describe(insts_[i], steps_[i]);
       if (steps_[i].takesToken) steps_[i].token = next++ % kTokens;
     }
+    const auto setsFlagLate = [&](const Inst& inst) {
+      return inst.opcode == Opcode::Cmp && isOutOfOrder(device, inst);
+    };
+    if (std::ranges::any_of(insts_, setsFlagLate)) trackFlags();
     findBlocks();
   }
 
@@ -203,8 +207,18 @@ class Scoreboard {
     waits.pipe = Pipe::All;
   }
 
-  // The hardware tracks flags, and only one pipe uses the accumulator. r0 is never written, so its
-  // bit can stand for a0.
+  // The hardware tracks flags only among in-order instructions. r1's bit can stand for them all.
+  void trackFlags() {
+    for (size_t i = 0; i < insts_.size(); ++i) {
+      const Inst& inst = insts_[i];
+      Touch& touch = steps_[i].touch;
+      if (inst.predicate != isa::Predicate::None || inst.src[0].file == File::Flag)
+        touch.reads[1] = true;
+      if (!conditionFootprint(inst).empty() || inst.dst.file == File::Flag) touch.writes[1] = true;
+    }
+  }
+
+  // Only one pipe uses the accumulator. r0 is never written, so its bit can stand for a0.
   Footprint track(const Footprint& bytes, Registers& registers) const {
     if (bytes.empty() || (bytes.file != File::Grf && bytes.file != File::Address)) return {};
     const unsigned shift = std::countr_zero(device_.registerBytes);
@@ -217,7 +231,8 @@ class Scoreboard {
   void widenSharedSources(Step& step) const {
     const unsigned mask = device_.registerBytes - 1;
     const auto whole = [&](const Footprint& bytes) {
-      return Footprint{bytes.file, static_cast<uint16_t>(bytes.begin & ~mask), static_cast<uint16_t>((bytes.end + mask) & ~mask)};
+      return Footprint{bytes.file, static_cast<uint16_t>(bytes.begin & ~mask),
+                       static_cast<uint16_t>((bytes.end + mask) & ~mask)};
     };
     for (unsigned i = 0; i < 3; ++i) {
       Footprint& source = step.sources[i];

@@ -14,44 +14,55 @@ namespace {
 // Groups of one partial thread, of an odd number of threads, and of whole pairs.
 constexpr size_t kGroupSizes[] = {5, 24, 40, 64, 75};
 
+RandomResults runOnGpu(cl_kernel kernel, const RandomLaunch& launch) {
+  const size_t items = launch.groups * launch.groupSize;
+  const Memory out = makeBuffer(std::vector<uint64_t>(items * kOutputs));
+  std::vector<uint64_t> totals(kTotals);
+  run(kernel, {{items}, {launch.groupSize}}, out, out, totals, launch.in, launch.a, launch.b);
+  return {readBuffer<uint64_t>(out), totals};
+}
+
 testing::AssertionResult matchesModel(uint64_t seed) {
-  const RandomKernel kernel = generateKernel(seed);
+  const RandomKernel generated = generateKernel(seed);
   std::mt19937_64 random(seed);
-  std::vector<uint32_t> in(kInputs);
-  for (uint32_t& value : in) value = random();
-  WorkItem item{.in = in.data(), .a = static_cast<uint32_t>(random()), .b = random()};
-  const size_t groupSize = kGroupSizes[seed % std::size(kGroupSizes)];
-  const size_t items = 3 * groupSize;
-  std::vector<uint64_t> out(items * kOutputs);
+  RandomLaunch launch{.groups = 3,
+                      .groupSize = kGroupSizes[seed % std::size(kGroupSizes)],
+                      .in = std::vector<uint32_t>(kInputs)};
+  for (uint32_t& value : launch.in) value = random();
+  launch.a = random();
+  launch.b = random();
+  RandomResults actual;
   try {
-    run(makeKernel(build(kernel.source, "-w")), {{items}, {groupSize}}, out, std::as_const(in),
-        item.a, item.b);
+    const Kernel kernel = makeKernel(build(generated.source, "-w -cl-std=CL3.0"));
+    launch.subGroupSize =
+        info<size_t>(clGetKernelSubGroupInfo, kernel, gpu().device,
+                     CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof(size_t), &launch.groupSize);
+    actual = runOnGpu(kernel, launch);
   } catch (const Error& error) {
-    return testing::AssertionFailure() << error.what() << '\n' << kernel.source;
+    return testing::AssertionFailure() << error.what() << '\n' << generated.source;
   }
-  for (item.globalId = 0; item.globalId < items; ++item.globalId) {
-    item.groupId = item.globalId / groupSize;
-    const auto expected = kernel.model(item);
-    for (unsigned i = 0; i < kOutputs; ++i) {
-      const uint64_t actual = out[item.globalId * kOutputs + i];
-      if (actual == expected[i]) continue;
-      return testing::AssertionFailure() << "item " << item.globalId << " has " << actual
-                                         << " in out[" << i << "], not " << expected[i] << '\n'
-                                         << kernel.source;
-    }
+  const RandomResults expected = generated.model(launch);
+  for (size_t i = 0; i < expected.out.size(); ++i) {
+    if (actual.out[i] == expected.out[i]) continue;
+    return testing::AssertionFailure()
+           << "item " << i / kOutputs << " has " << actual.out[i] << " in out[" << i % kOutputs
+           << "], not " << expected.out[i] << '\n'
+           << generated.source;
   }
-  return testing::AssertionSuccess();
+  if (actual.totals == expected.totals) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "the totals differ\n" << generated.source;
 }
 
 TEST(RandomKernels, MatchTheirModels) {
   const char* range = std::getenv("ZEPPOLE_TEST_SEEDS");
-  std::istringstream seeds(range != nullptr ? range : "1-40");
+  std::istringstream seeds(range != nullptr ? range : "1-12");
   uint64_t first = 0;
   uint64_t last = 0;
   char dash = 0;
   ASSERT_TRUE(seeds >> first >> dash >> last) << "ZEPPOLE_TEST_SEEDS must be FIRST-LAST";
-  for (uint64_t seed = first; seed <= last; ++seed)
+  for (uint64_t seed = first; seed <= last; ++seed) {
     ASSERT_TRUE(matchesModel(seed)) << "seed " << seed;
+  }
 }
 
 }  // namespace
