@@ -1,6 +1,7 @@
 // The commands that each generation knows.
 #include <algorithm>
 
+#include "sim/commands/blitter.h"
 #include "sim/commands/streamer.h"
 
 namespace zeppole::sim {
@@ -71,9 +72,18 @@ const Streamer::Command* Streamer::findCommand(uint32_t header) const {
   const uint32_t opcode = opcodeOf(header);
   const IsaFamily isa = batch_.device.isa;
   static constexpr Command kFlush = describe<FlushDword>("MI_FLUSH_DW", Gen8, Xe2, 1);
+  constexpr auto kBlit = [](Streamer& self) { blit(self.batch_, self.dwords_); };
+  static constexpr Command kBlits[] = {
+      {kBlockCopyOpcode, "XY_BLOCK_COPY_BLT", kBlockCopyDwords, kBlockCopyDwords, kBlit},
+      {kFastColorOpcode, "XY_FAST_COLOR_BLT", kFastColorDwords, kFastColorDwords, kBlit},
+  };
   if (!batch_.hasPipeline()) {
     if (opcode == kFlush.opcode) return &kFlush;
-    if (header >> 29 != 0) return nullptr;
+    for (const Command& command : kBlits) {
+      const bool present = batch_.engine.kind == EngineClass::Copy && isa >= XeHpg;
+      if (present && (header & kBlitOpcodeMask) == command.opcode) return &command;
+    }
+    if (header >> 29 != 0 && opcode != SystemMemoryFenceAddress::kOpcode) return nullptr;
   }
   for (const Command& command : kCommands) {
     if (command.opcode == opcode && isa >= command.first && isa <= command.last) return &command;

@@ -16,7 +16,7 @@ struct Report {
   std::string text;
 };
 
-// Numbered as i915 and xe do. Those in the middle only store, wait and signal here.
+// Numbered as i915 and xe do.
 enum class EngineClass : uint8_t { Render, Copy, Video, VideoEnhance, Compute };
 
 // Where a batch runs, and how long the kernel driver lets it take there.

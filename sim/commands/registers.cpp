@@ -31,6 +31,8 @@ constexpr RegisterRange kUnprivileged[] = {
     {0xe194, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // HALF_SLICE_CHICKEN7
     {cmd::kGeneralRegister, 32},
     {0x4200, 2},                      // the auxiliary table's address
+    {0x4240, 2, IsaFamily::XeHpg},    // the same for the copy engine
+    {0x42c0, 2, IsaFamily::XeHpg},    // and for the compute engine
     {0x7000, 3},                      // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
     {0x7010, 3},                      // COMMON_SLICE_CHICKEN1 and 2, HIZ_CHICKEN
     {0x7304, 1},                      // COMMON_SLICE_CHICKEN3
@@ -45,11 +47,14 @@ constexpr RegisterRange kUnprivileged[] = {
     {0xe48c, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // the same
     {0xe5f4, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // HDC_MODE
     {0x6208, 1, IsaFamily::XeHpg},                    // CHICKEN_RASTER_2
+    {0xb0a4, 1, IsaFamily::Gen11, IsaFamily::Gen11},  // TCCNTLREG
     {0x6604, 1},                                      // FF_MODE2
 };
 
 // Writing 1 starts an invalidation of the auxiliary table, and it reads 0 once that is done.
-bool invalidatesAuxiliaryTable(uint32_t offset) { return offset == 0x4208 || offset == 0x42c8; }
+bool invalidatesAuxiliaryTable(uint32_t offset) {
+  return offset == 0x4208 || offset == 0x4248 || offset == 0x42c8;
+}
 
 constexpr uint32_t kGtModeRegister = 0x7008;
 

@@ -84,14 +84,14 @@ Progress Streamer::run() {
   for (uint32_t count = 0; count < kTimeSliceCommands && step();) ++count;
   if (batch_.hung) return Progress::Hung;
   if (ended_) return Progress::Done;
-  if (std::exchange(interrupts_, false)) return Progress::Interrupt;
   const uint64_t now = batch_.machine.nanoseconds(), limit = batch_.engine.batchMilliseconds;
   // A long gap is another context's kernel, which silicon would have run far sooner.
   stuckFor_ += std::min(now - lastYield_.value_or(now), kSecond);
   lastYield_ = now;
   const bool inTime = batch_.check(limit == 0 || stuckFor_ < limit * 1'000'000, rule::kBatchTimeout,
                                    "the batch has waited or looped for {} ms", limit);
-  return inTime ? Progress::Waiting : Progress::Hung;
+  if (!inTime) return Progress::Hung;
+  return std::exchange(interrupts_, false) ? Progress::Interrupt : Progress::Waiting;
 }
 
 uint32_t Streamer::prefetchBytes() const {

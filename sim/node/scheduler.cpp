@@ -10,6 +10,7 @@ namespace zeppole::sim {
 namespace {
 
 constexpr uint64_t kRingCapacity = 256;
+constexpr int kInlineRounds = 16;  // a batch that interrupts more often may never end
 // A semaphore is polled less often the longer it stays shut.
 constexpr std::chrono::microseconds kFirstPoll(20), kLastPoll(500);
 
@@ -83,7 +84,8 @@ Fence Scheduler::submit(std::shared_ptr<Ring> ring, Work work) {
   }
   // Without kernels to run, a batch takes less time than waking the engine would.
   if (isReady(job) && (!job.streamer || (!session_.runKernels && !engineBusy_))) {
-    while (advance(job, false) == Progress::Interrupt) {
+    for (int round = 0; round < kInlineRounds; ++round) {
+      if (advance(job, false) != Progress::Interrupt) break;
     }
   }
   if (isSignalled(fence)) {

@@ -128,7 +128,8 @@ int run(int argc, char** argv) {
       ->check(CLI::IsMember({"i915", "xe"}));
   app.add_option("--fault", options.fault, "Inject failures")->type_name("WORD[,WORD...]");
   app.footer(fmt::format(kWordsHelp, names));
-  app.add_flag("--copy-engine", options.copyEngine, "Show a copy engine, though it cannot copy");
+  app.add_flag("--copy-engine", options.copyEngine,
+               "Show a copy engine, which is simulated in part");
   app.add_flag("--no-exec", options.noExec, "Complete submissions without running their kernels");
   app.add_option("--stats", options.statsPath, "Write totals as JSON")->type_name("FILE");
   app.add_flag("--fatal-warnings", options.fatalWarnings, "Fail the run on a warning too");

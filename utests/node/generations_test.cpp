@@ -1,4 +1,5 @@
 // The rules and commands in which other generations differ from Tiger Lake.
+#include "sim/commands/blitter.h"
 #include "utests/node/bench.h"
 
 namespace zeppole::test {
@@ -185,6 +186,23 @@ TEST(Generations, StampAWalkerInTheWidthOfTheirClock) {
     b.start();
     EXPECT_EQ(b.at(kData + 3 * bytes), b.device.timestampHz);
     EXPECT_EQ(b.at(kData + 4 * bytes), 0U);
+  }
+}
+
+TEST(Generations, FillAndCopyRectanglesOnTheCopyEngine) {
+  constexpr uint32_t kDwordPixels = 2 << 19, kLow = kData & ~0U, kHigh = kData >> 32;
+  constexpr auto corner = [](uint32_t x, uint32_t y) { return y << 16 | x; };
+  for (const uint32_t tiling : {0U, 2U << 30}) {
+    Bench b("mtl");
+    b.engine.kind = sim::EngineClass::Copy;
+    b.raw(std::array<uint32_t, 16>{sim::kFastColorOpcode | kDwordPixels | 14, tiling | 63,
+                                   corner(1, 1), corner(3, 2), kLow, kHigh, 0, 7});
+    b.raw(std::array<uint32_t, 22>{sim::kBlockCopyOpcode | kDwordPixels | 20, 15, 0, corner(2, 2),
+                                   kLow + 256, kHigh, 0, corner(2, 0), 63, kLow, kHigh});
+    ASSERT_EQ(b.start(), tiling ? Progress::Hung : Progress::Done);
+    if (tiling) continue;
+    EXPECT_EQ((b.at<std::array<uint32_t, 4>>(kData + 64)), (std::array{0U, 7U, 7U, 0U}));
+    EXPECT_EQ((b.at<std::array<uint32_t, 6>>(kData + 256)), (std::array{0U, 0U, 0U, 0U, 7U, 0U}));
   }
 }
 

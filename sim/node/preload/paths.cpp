@@ -23,7 +23,7 @@ constexpr const char* kPrefixes[] = {
     "/sys/class/drm",
     "/sys/bus/pci/devices/0000:00:02.0",
     "/sys/devices/pci0000:00/0000:00:02.0",
-    // Where cards are: a bus that real machines leave unused.
+    // Where the other GPUs are: a bus that few real machines use.
     "/sys/bus/pci/devices/0000:e0:",
     "/sys/devices/pci0000:e0",
 };
