@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backend/zebin/elf_format.h"
+#include "backend/zebin/implicit_args.h"
 #include "backend/zebin/ze_info.h"
 
 namespace zeppole::zebin {
@@ -16,6 +17,7 @@ struct Section {
   Bytes* bytes = nullptr;
   std::vector<Relocation>* relocations = nullptr;
   const SegmentFormat* segment = nullptr;
+  Kernel* kernel = nullptr;
 };
 
 // Intel's runtime adds the address to what data already holds, where the model replaces it.
@@ -27,6 +29,16 @@ void moveContentsToAddend(Relocation& relocation, Bytes& data) {
   std::memset(&data[relocation.offset], 0, size);
   if (relocation.type == RelocationType::AddressHigh) held <<= 32;
   relocation.addend = static_cast<int64_t>(held + relocation.addend);
+}
+
+// The code adds this immediate, which is zero so far, to the address of its payload.
+void skipImplicitArgs(Kernel& kernel, uint64_t offset) {
+  if (!kernel.env.hasStackCalls) return;
+  if (offset > kernel.code.size() || kernel.code.size() - offset < sizeof kImplicitArgsBytes)
+    throw Error("a relocation lies outside its section");
+  std::memcpy(&kernel.code[offset], &kImplicitArgsBytes, sizeof kImplicitArgsBytes);
+  const PayloadArgument entry{.type = ArgType::ImplicitArgBuffer};
+  if (kernel.payload.empty() || kernel.payload.back() != entry) kernel.payload.push_back(entry);
 }
 
 class Reader {
@@ -157,6 +169,7 @@ class Reader {
       if (found == texts.end()) throw Error("kernel " + kernel.name + ": it has no code section");
       kernel.code = contents<Bytes>(*found->second);
       found->second->relocations = &kernel.relocations;
+      found->second->kernel = &kernel;
     }
   }
 
@@ -188,7 +201,11 @@ class Reader {
         entry = {bare.r_offset, bare.r_info, 0};
       else if (!gelf_getrela(entries, i, &entry))
         break;
-      if (GELF_R_TYPE(entry.r_info) == 0 || symbolName(entry) == kImplicitArgsSymbol) continue;
+      if (GELF_R_TYPE(entry.r_info) == 0) continue;
+      if (symbolName(entry) == kImplicitArgsSymbol) {
+        if (target.kernel) skipImplicitArgs(*target.kernel, entry.r_offset);
+        continue;
+      }
       Relocation& relocation = target.relocations->emplace_back(toRelocation(entry));
       if (target.bytes) moveContentsToAddend(relocation, *target.bytes);
     }

@@ -47,6 +47,7 @@ bool hasRightSize(const PayloadArgument& entry) {
     case EnqueuedLocalSize:
     case GroupCount: return isOneOf(entry.size, {4, 8, 12});
     case ByPointer:
+    case ImplicitArgBuffer:
     case ConstantBase:
     case GlobalBase: return isOneOf(entry.size, {0, 4, 8});
     default: return isOneOf(entry.size, {4, 8});

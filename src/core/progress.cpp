@@ -235,7 +235,8 @@ void Scheduler::addCallback(Event& event, Event::Callback callback) {
 }
 
 void Scheduler::attendIfWatched(Lock& lock) noexcept {
-  if (stream_.inFlight() && hostWorkInLine_ + callbacksWaiting_ != 0) attend(lock);
+  const bool watched = hostWorkInLine_ + callbacksWaiting_ != 0;
+  if (stream_.inFlight() && (watched || stream_.holdsWork())) attend(lock);
 }
 
 // If the system gives no thread, the caller's own must do.

@@ -81,9 +81,6 @@ class Context {
   virtual void destroy(const Object& object) noexcept = 0;
 
   virtual void submit(const Submission& submission) = 0;
-  // Whether the kernel writes a batch's serial to the start of its object once it has run.
-  // Otherwise the batch must do so itself.
-  virtual bool writesSerial() const = 0;
   // True once the kernel is done with this batch, whether it ran or not.
   virtual bool wait(const Object& batch, uint64_t serial,
                     std::chrono::nanoseconds timeout) noexcept = 0;
@@ -92,6 +89,10 @@ class Context {
   virtual void setPriority(Priority priority) noexcept = 0;
 
   const Device& device;
+  // Whether the kernel writes a batch's serial to the start of its object once it has run.
+  // Otherwise the batch must do so itself.
+  bool writesSerial = false;
+  bool limitsTime = false;  // that a submission may take
 };
 
 class Device {

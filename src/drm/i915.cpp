@@ -22,6 +22,7 @@ class I915Context final : public Context {
  public:
   I915Context(const Device& owner, const Setup& setup)
       : Context(owner), setup_(setup), node_(setup.node) {
+    limitsTime = true;
     I915_DEFINE_CONTEXT_PARAM_ENGINES(engines, 1){};
     if (setup.computeEngine) engines.engines[0] = *setup.computeEngine;
     const drm_i915_gem_context_create_ext_setparam engineMap{
@@ -100,8 +101,6 @@ class I915Context final : public Context {
         .rsvd1 = id_};
     call(node_, DRM_IOCTL_I915_GEM_EXECBUFFER2, execute, "submitting");
   }
-
-  bool writesSerial() const override { return false; }
 
   bool wait(const Object& batch, uint64_t /*serial*/,
             std::chrono::nanoseconds timeout) noexcept override {

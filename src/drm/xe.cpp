@@ -31,7 +31,9 @@ class XeContext final : public Context {
  public:
   XeContext(const Device& owner, const Setup& setup)
       : Context(owner), setup_(setup), node_(setup.node) {
-    // The hardware prefetches past the end of buffers, which a scratch page makes harmless.
+    writesSerial = true;
+    // The hardware prefetches past the end of buffers, and Xe2 reads at a buffer surface's null
+    // auxiliary address (Wa_14019708328). A scratch page makes both harmless.
     const drm_xe_vm_create create{.flags = DRM_XE_VM_CREATE_FLAG_LR_MODE |
                                            DRM_XE_VM_CREATE_FLAG_SCRATCH_PAGE};
     vm_ = call(node_, DRM_IOCTL_XE_VM_CREATE, create, "creating an address space").vm_id;
@@ -93,8 +95,6 @@ class XeContext final : public Context {
                               .num_batch_buffer = 1};
     call(node_, DRM_IOCTL_XE_EXEC, execute, "submitting");
   }
-
-  bool writesSerial() const override { return true; }
 
   // Naming the queue makes the wait end, with EIO, when that is reset.
   bool wait(const Object& batch, uint64_t serial,

@@ -12,10 +12,9 @@ void Batch::list(Allocation& allocation) {
   allocation.lastBatch = serial_;
 }
 
-void Batch::submit(drm::Context& context, bool followsIdle) {
+void Batch::finish() {
   emit(cmd::BatchBufferEnd{});
   if (command_ % 8 != 0) emit(cmd::Noop{});
-  context.submit({objects_, kCommandsBegin, command_ - kCommandsBegin, serial_, followsIdle});
 }
 
 }  // namespace zeppole::gpu

@@ -17,6 +17,15 @@ class Batch {
   static constexpr uint32_t kSize = 256 << 10;
   static constexpr uint32_t kStateAlignment = 64;
   static constexpr uint32_t kBorderColorOffset = 64;  // stays zero: transparent black
+  static constexpr uint32_t kSerialOffset = 0, kProgressOffset = 8;
+  static constexpr uint32_t kCommandsBegin = 16 << 10;
+
+  // A walker, and the offset of the command after it.
+  struct Piece {
+    Allocation* code;
+    float waves;
+    uint32_t end;
+  };
 
   explicit Batch(drm::Context& context) : pages_(context, kSize) {}
 
@@ -26,6 +35,7 @@ class Batch {
     command_ = kCommandsBegin;
     state_ = kStateBegin;
     objects_.assign(1, pages_.object());
+    pieces.clear();
   }
 
   uint64_t serial() const { return serial_; }
@@ -67,24 +77,33 @@ class Batch {
   }
 
   // The GPU's last act for a batch is to write the serial to its start.
-  bool hasRun() const {
-    return std::atomic_ref(*reinterpret_cast<uint64_t*>(at(0))).load(std::memory_order_acquire) ==
-           serial_;
+  bool hasRun() const { return number(kSerialOffset).load(std::memory_order_acquire) == serial_; }
+  // How many pieces have run, if the batch was made to stop early.
+  uint64_t progress() const { return number(kProgressOffset).load(std::memory_order_acquire); }
+  void setProgress(uint64_t count) {
+    number(kProgressOffset).store(count, std::memory_order_relaxed);
   }
 
-  void submit(drm::Context& context, bool followsIdle);
+  uint32_t cursor() const { return command_; }
+  void seek(uint32_t offset) { command_ = offset; }
+  void finish();
+  std::span<const drm::Object> objects() const { return objects_; }
   void releaseMemory() { held_.clear(); }
+
+  std::vector<Piece> pieces;  // kept only where time is limited
 
  private:
   // Binding tables come first, because their pointers have only 16 bits. The state that follows
   // the commands is what the command streamer prefetches beyond their end.
   static constexpr uint32_t kTablesBegin = 256;
-  static constexpr uint32_t kCommandsBegin = 16 << 10;
   static constexpr uint32_t kStateBegin = 52 << 10;
   static constexpr uint32_t kCommandReserve = 1536;
 
   static uint32_t take(uint32_t& cursor, uint32_t size) {
     return std::exchange(cursor, cursor + alignUp(size, kStateAlignment));
+  }
+  std::atomic_ref<uint64_t> number(uint32_t offset) const {
+    return std::atomic_ref(*reinterpret_cast<uint64_t*>(at(offset)));
   }
   void list(Allocation& allocation);
 

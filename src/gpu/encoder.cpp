@@ -1,6 +1,6 @@
 #include "src/gpu/encoder.h"
 
-#include "src/gpu/implicit_args.h"
+#include "backend/zebin/implicit_args.h"
 
 namespace zeppole::gpu {
 namespace {
@@ -63,11 +63,11 @@ void writeImplicitArgs(Batch& batch, uint32_t offset, const Launch& launch, cons
                        LocalIds& localIds) {
   const Kernel& kernel = launch.arguments.kernel();
   const Range& range = launch.range;
-  const uint32_t threadBytes = localIdTableBytes(kernel.env().simdSize);
+  const uint32_t threadBytes = zebin::localIdTableBytes(kernel.env().simdSize);
   const std::span ids = localIds.get(kernel, walk.local, threadBytes / 3, threadBytes);
   const uint32_t table = batch.takeState(ids.size());
   std::ranges::copy(ids, batch.at(table));
-  const ImplicitArgs record{.dimensions = static_cast<uint8_t>(range.dimensions),
+  const zebin::ImplicitArgs record{.dimensions = static_cast<uint8_t>(range.dimensions),
                             .simdWidth = static_cast<uint8_t>(kernel.env().simdSize),
                             .localSize = walk.local,
                             .globalSize = {range.global[0], range.global[1], range.global[2]},
@@ -112,12 +112,12 @@ void Encoder::writeTimestamp(Batch& batch, uint64_t address) const {
   emitStall(gpu_.model, batch, {.postSync = cmd::PostSync::WriteTimestamp, .address = address});
 }
 
-void Encoder::writeSerial(Batch& batch) const {
+void Encoder::writeNumber(Batch& batch, uint32_t offset, uint64_t value) const {
   emitStall(gpu_.model, batch,
             {.dcFlush = true,
              .postSync = cmd::PostSync::WriteImmediate,
-             .address = batch.address(),
-             .immediate = batch.serial()});
+             .address = batch.address() + offset,
+             .immediate = value});
 }
 
 // What does no harm to a kernel that does not need it stays set for the rest of the batch.
@@ -173,7 +173,7 @@ void Encoder::writePayload(Batch& batch, const Launch& launch, uint32_t surfaces
   const uint32_t inlineBytes = kernel.env().inlineDataSize;
   const uint32_t restBytes = kernel.payload.size() - inlineBytes;
   const uint32_t frontBytes =
-      kernel.hasImplicitArgs ? kImplicitArgsBytes : alignUp(inlineBytes, Batch::kStateAlignment);
+      kernel.hasImplicitArgs ? zebin::kImplicitArgsBytes : alignUp(inlineBytes, Batch::kStateAlignment);
   const uint32_t front = batch.takeState(frontBytes + restBytes + ids.size());
   const uint32_t rest = front + frontBytes;
 

@@ -34,7 +34,7 @@ class Encoder {
   void invalidateSampler(Batch& batch) const;
   // These follow a stall.
   void writeTimestamp(Batch& batch, uint64_t address) const;
-  void writeSerial(Batch& batch) const;
+  void writeNumber(Batch& batch, uint32_t offset, uint64_t value) const;  // into the batch
 
  private:
   void prepare(Batch& batch, const Arguments& arguments, const Scratch& scratch);

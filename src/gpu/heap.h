@@ -25,6 +25,12 @@ struct Epochs {
   uint32_t sampledFormat = 0;
 };
 
+// What is known of how fast some code runs.
+struct Speed {
+  float waveSeconds = 0;  // zero until it has run
+  float waves = 0;        // a running count, while that is worked out
+};
+
 // One object of the kernel driver.
 class Pages {
  public:
@@ -60,6 +66,7 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   uint64_t size;
   Placement placement = Placement::Host;
   uint64_t lastBatch = 0;
+  Speed speed;
   // Host memory may share a cache line with data that the CPU changes meanwhile. The GPU's L3
   // would write the whole line back, so it must not hold such memory while it is writable.
   bool sharesCacheLines = false;

@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "src/gpu/implicit_args.h"
+#include "backend/zebin/implicit_args.h"
 
 namespace zeppole::gpu {
 namespace {
@@ -212,7 +212,6 @@ void checkEnvironment(const Device& model, const zebin::Kernel& source) {
           "too many registers");
   require(env.barrierCount <= 1, source, "named barriers");
   require(!env.hasIndirectCalls, source, "indirect calls");
-  require(!env.hasStackCalls || !model.features.loadsPayload, source, "stack calls");
   require(!env.hasDpas || model.features.dpas, source, "matrix instructions");
   require(env.inlineDataSize == 0 || env.inlineDataSize == model.inlineDataBytes, source,
           "inline data of another size");
@@ -243,7 +242,7 @@ Kernel describe(const Gpu& gpu, const zebin::Kernel& source) {
                          kernel.surfaceCount * sizeof(SurfaceState) +
                          kernel.samplerCount * sizeof(SamplerState);
   if (kernel.hasImplicitArgs) {
-    kernel.maxStateBytes += kImplicitArgsBytes + threads * localIdTableBytes(simd);
+    kernel.maxStateBytes += zebin::kImplicitArgsBytes + threads * zebin::localIdTableBytes(simd);
   }
   return kernel;
 }

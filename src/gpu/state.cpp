@@ -83,6 +83,8 @@ SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& i
     state.pitchMinusOne = image.elementSize - 1;
     return cmd::pack(state);
   }
+  constexpr uint32_t kNoMipTail = 15;  // Wa_1207137018
+  if (gpu.model.isa >= IsaFamily::Gen9) state.mipTailStart = kNoMipTail;
   state.widthMinusOne = image.width - 1;
   state.heightMinusOne = image.height - 1;
   state.depthMinusOne = state.viewExtent = image.slices - 1;

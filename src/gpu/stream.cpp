@@ -12,8 +12,7 @@ using namespace std::chrono_literals;
 constexpr size_t kMaxBatchesInFlight = 32;
 constexpr uint32_t kMaxLaunchLimit = 512;
 
-// An event ends only with its batch, and i915 gives a batch 20 seconds. So a batch that has this
-// many work-items takes few launches.
+// An event ends only with its batch, so a batch that has this many work-items takes few launches.
 constexpr uint64_t kHeavyItems = 1 << 22;
 constexpr uint32_t kHeavyLaunchLimit = 16;
 
@@ -48,6 +47,27 @@ bool walkOf(const Range& range, unsigned edges, Walk& walk) {
   return true;
 }
 
+float wavesOf(const Gpu& gpu, const Kernel& kernel, const Walk& walk) {
+  const uint64_t threads =
+      ((volume(walk.local) - 1) >> std::countr_zero(kernel.env().simdSize)) + 1;
+  return static_cast<float>(threads) * static_cast<float>(volume(walk.groups())) /
+         static_cast<float>(gpu.threads());
+}
+
+// Cuts a walk into at most `count` slabs, across the outermost dimension that has groups enough.
+void forEachSlab(const Walk& walk, uint32_t count, auto visit) {
+  if (count == 1) return visit(walk);
+  const Size3 groups = walk.groups();
+  const uint32_t enough = std::min(count, std::ranges::max(groups));
+  const size_t axis = groups[2] >= enough ? 2 : groups[1] >= enough ? 1 : 0;
+  Walk slab = walk;
+  for (uint64_t i = 1; i <= enough; ++i) {
+    slab.groupEnd[axis] = walk.groupStart[axis] + groups[axis] * i / enough;
+    visit(slab);
+    slab.groupStart[axis] = slab.groupEnd[axis];
+  }
+}
+
 }  // namespace
 
 void Stream::Pending::wait() const {
@@ -80,18 +100,24 @@ void Stream::launch(const Launch& launch) {
   for (unsigned edges = 0; edges <= uneven; ++edges) {
     Walk walk{};
     if (!walkOf(launch.range, edges, walk)) continue;
-    Batch& batch = batchFor(&kernel);
-    if (std::exchange(first, false)) order(launch);
-    forEachUse(launch, [&](Allocation& allocation, bool writes) {
-      batch.use(allocation);
-      allocation.forEachEpochs([&](Epochs& epochs) {
-        epochs.used = epoch_;
-        if (writes) epochs.written = epoch_;
-      });
-    });
-    batch.use(*kernel.code);
-    if (scratch.address != 0) batch.use(*scratchMemory_);
-    encoder_.walk(batch, launch, walk, scratch);
+    forEachSlab(walk, flight_.piecesFor(*kernel.code, wavesOf(gpu_, kernel, walk)),
+                [&](const Walk& slab) {
+                  Batch& batch = batchFor(&kernel);
+                  if (std::exchange(first, false)) order(launch);
+                  forEachUse(launch, [&](Allocation& allocation, bool writes) {
+                    batch.use(allocation);
+                    allocation.forEachEpochs([&](Epochs& epochs) {
+                      epochs.used = epoch_;
+                      if (writes) epochs.written = epoch_;
+                    });
+                  });
+                  batch.use(*kernel.code);
+                  if (scratch.address != 0) batch.use(*scratchMemory_);
+                  encoder_.walk(batch, launch, slab, scratch);
+                  if (context_.limitsTime)
+                    batch.pieces.push_back(
+                        {kernel.code.get(), wavesOf(gpu_, kernel, slab), batch.cursor()});
+                });
   }
   ++launches_;
   items_ += std::min(volume(launch.range.global), kHeavyItems);
@@ -170,17 +196,18 @@ Batch& Stream::batchFor(const Kernel* kernel) {
 
 void Stream::openBatch() {
   retire(false);
-  while (inFlight_.size() >= kMaxBatchesInFlight) {
+  while (flight_.size() >= kMaxBatchesInFlight) {
     oldest().wait();
     retire(true);
   }
-  if (lost_) throw std::system_error(EIO, std::generic_category(), "the GPU context is lost");
+  idle_.reserve(std::bit_ceil(idle_.size() + flight_.size() + 1));  // so that retire() cannot fail
+  if (lost()) throw std::system_error(EIO, std::generic_category(), "the GPU context is lost");
 
   // The GPU may still be reading the end of the batch that ran last, and a waiting thread may
   // still be watching an older one.
   if (idle_.size() > 1 && idle_.front().use_count() == 1) {
     open_ = std::move(idle_.front());
-    idle_.pop_front();
+    idle_.erase(idle_.begin());
   } else {
     open_ = std::make_shared<Batch>(context_);
   }
@@ -194,17 +221,11 @@ void Stream::submit() noexcept {
   if (!open_) return;
   encoder_.drain(*open_);
   ++epoch_;
-  if (!context_.writesSerial()) encoder_.writeSerial(*open_);
+  if (!context_.writesSerial) encoder_.writeNumber(*open_, Batch::kSerialOffset, open_->serial());
+  open_->finish();
   // The kernel driver invalidates every cache before a batch.
   samplerEpoch_ = epoch_;
-  try {
-    open_->submit(context_, !inFlight() || inFlight_.back()->hasRun());
-    inFlight_.push_back(std::move(open_));
-  } catch (const std::exception&) {
-    // Batches already in flight still run, and retire() still hears of them.
-    open_.reset();
-    lost_ = true;
-  }
+  flight_.add(std::move(open_));
 }
 
 void Stream::flush() noexcept {
@@ -221,23 +242,11 @@ void Stream::flushIfFull() noexcept {
 }
 
 void Stream::retire(bool askKernel) noexcept {
-  while (inFlight()) {
-    Batch& batch = *inFlight_.front();
-    if (!batch.hasRun()) {
-      if (!askKernel || !context_.wait(batch.object(), batch.serial(), 0s)) return;
-      // A wait succeeds after a reset too; only the GPU's own word proves that the batch ran.
-      if (!batch.hasRun()) return lose();
-    }
-    completed_ = batch.serial();
-    batch.releaseMemory();
-    idle_.splice(idle_.end(), inFlight_, inFlight_.begin());
+  while (std::shared_ptr<Batch> batch = flight_.land(askKernel)) {
+    completed_ = batch->serial();
+    batch->releaseMemory();
+    idle_.push_back(std::move(batch));
   }
-}
-
-void Stream::lose() noexcept {
-  lost_ = true;
-  open_.reset();
-  inFlight_.clear();
 }
 
 }  // namespace zeppole::gpu

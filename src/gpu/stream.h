@@ -1,8 +1,6 @@
 #pragma once
 
-#include <list>
-
-#include "src/gpu/encoder.h"
+#include "src/gpu/flight.h"
 
 namespace zeppole::gpu {
 
@@ -19,7 +17,7 @@ class Stream {
   };
 
   Stream(const Gpu& gpu, drm::Context& context, Heap& heap)
-      : gpu_(gpu), context_(context), heap_(heap), encoder_(gpu) {}
+      : gpu_(gpu), context_(context), heap_(heap), encoder_(gpu), flight_(context, encoder_) {}
   ~Stream();
 
   void launch(const Launch& launch);
@@ -32,20 +30,21 @@ class Stream {
 
   // Takes note of batches that have run. With `askKernel` it also finds one that never will.
   void retire(bool askKernel) noexcept;
-  Pending oldest() const { return {&context_, inFlight_.front()}; }
+  Pending oldest() const { return {&context_, flight_.oldest()}; }
 
   uint64_t written() const { return written_; }
   uint64_t submitted() const { return open_ ? written_ - 1 : written_; }
   uint64_t completed() const { return completed_; }
-  bool inFlight() const { return !inFlight_.empty(); }
+  bool inFlight() const { return flight_.size() != 0; }
+  // Whether flushed work reaches the GPU only through later calls of retire().
+  bool holdsWork() const { return flight_.holdsWork(); }
   // After a reset or a failed submission, nothing beyond completed() ever runs.
-  bool lost() const { return lost_; }
+  bool lost() const { return flight_.lost(); }
 
  private:
   Batch& batchFor(const Kernel* kernel);
   void openBatch();
   void submit() noexcept;
-  void lose() noexcept;
   void stall();
   void order(const Launch& launch);
   const Scratch& scratchFor(const Kernel& kernel);
@@ -54,15 +53,14 @@ class Stream {
   drm::Context& context_;
   Heap& heap_;
   Encoder encoder_;
+  Flight flight_;
   std::shared_ptr<Allocation> scratchMemory_;
   Scratch scratch_;
 
   std::shared_ptr<Batch> open_;
-  std::list<std::shared_ptr<Batch>> inFlight_;
-  std::list<std::shared_ptr<Batch>> idle_;
+  std::vector<std::shared_ptr<Batch>> idle_;  // oldest first
   uint64_t written_ = 0;
   uint64_t completed_ = 0;
-  bool lost_ = false;
 
   static constexpr uint32_t kFirstLaunchLimit = 64;
   uint32_t launches_ = 0;

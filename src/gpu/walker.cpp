@@ -77,7 +77,6 @@ void emitComputeWalker(const Gpu& gpu, Batch& batch, const Dispatch& dispatch) {
   const zebin::ExecutionEnv& env = kernel.env();
   const auto& [local, start, end] = dispatch.walk;
   const Threads threads(dispatch);
-  const Size3 groups{end[0] - start[0], end[1] - start[1], end[2] - start[2]};
   const uint32_t groupsPerSubslice = gpu.threadsPerSubslice(kernel.largeRegisters) / threads.count;
   const cmd::SlmSize slm = cmd::fitting(cmd::slmSizes(kIsa), dispatch.slmBytes);
   // The rest is L1 cache. Wa_16018610683 caps this at the size in the device table.
@@ -103,7 +102,7 @@ void emitComputeWalker(const Gpu& gpu, Batch& batch, const Dispatch& dispatch) {
       .threads = threads.count,
       .slmCode = slm.code,
       .preferredSlmCode = cmd::fitting(cmd::preferredSlmSizes(kIsa), slmPerSubslice).code,
-      .dispatchSizeCode = dispatchSizeCode(gpu, groups, groupsPerSubslice),
+      .dispatchSizeCode = dispatchSizeCode(gpu, dispatch.walk.groups(), groupsPerSubslice),
       .barrierCode = env.barrierCount,
       .postSyncMocs = gpu.mocs(),
       .inlineData = dispatch.inlineData,

@@ -9,6 +9,10 @@ namespace zeppole::gpu {
 // A box of groups that all have one size.
 struct Walk {
   Size3 local, groupStart, groupEnd;
+
+  Size3 groups() const {
+    return {groupEnd[0] - groupStart[0], groupEnd[1] - groupStart[1], groupEnd[2] - groupStart[2]};
+  }
 };
 
 // A walk whose payload and state are in the batch, at these offsets.

@@ -152,6 +152,71 @@ TEST_F(Cells, Spills) {
   EXPECT_EQ(data, expected);
 }
 
+// Sizes that are powers of two let the hardware make the local ids, from Xe-HPG on.
+TEST_F(Cells, LocalIdsOfEveryShape) {
+  for (const auto& local : {std::vector<size_t>{4, 2, 3}, {1, 1, 5}, {32, 4, 1}, {3, 4, 2}, {1, 8, 2}}) {
+    const size_t items = 2 * local[0] * local[1] * local[2];
+    std::vector<uint32_t> out(items * 24);
+    run(kernel("ids"), {{2 * local[0], local[1], local[2]}, local}, out);
+    for (size_t index = 0; index < items; ++index) {
+      const size_t rows = index / (2 * local[0]);
+      const std::array<size_t, 3> expected{index % local[0], rows % local[1], rows / local[1]};
+      for (size_t d = 0; d < 3; ++d) ASSERT_EQ(out[24 * index + 8 * d + 1], expected[d]) << index;
+    }
+  }
+}
+
+TEST_F(Cells, TheLargestGroupWithAllOfLocalMemory) {
+  const Kernel reverse = kernel("reverse");
+  const auto group = info<size_t>(clGetKernelWorkGroupInfo, reverse, gpu().device, CL_KERNEL_WORK_GROUP_SIZE);
+  const auto most = info<cl_ulong>(clGetDeviceInfo, gpu().device, CL_DEVICE_LOCAL_MEM_SIZE);
+  for (const size_t bytes : {size_t{5} << 10, size_t{20} << 10, most}) {
+    std::vector<uint32_t> data = counting<uint32_t>(2 * group);
+    run(reverse, {{2 * group}, {group}}, data, Local{bytes}, static_cast<uint32_t>(bytes / 4 - group));
+    for (size_t i = 0; i < data.size(); ++i) ASSERT_EQ(data[i], i / group * group + group - 1 - i % group) << bytes;
+  }
+}
+
+TEST_F(Cells, TransfersBetweenLaunches) {
+  constexpr size_t kCount = 3000;
+  const Memory y = makeBuffer(counting<float>(kCount)), x = makeBuffer(kCount * 4);
+  const float one = 1;
+  check(clEnqueueFillBuffer(gpu().queue, x, &one, 4, 0, kCount * 4, 0, nullptr, nullptr));
+  run(kernel("saxpy"), {kCount}, y, x, 5.0F);
+  auto* mapped = static_cast<float*>(create(clEnqueueMapBuffer, gpu().queue, y, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 400, 4000, 0, nullptr, nullptr));
+  for (int i = 0; i < 1000; ++i) ASSERT_EQ(std::exchange(mapped[i], -1), i + 105) << i;
+  check(clEnqueueUnmapMemObject(gpu().queue, y, mapped, 0, nullptr, nullptr));
+  check(clEnqueueCopyBuffer(gpu().queue, y, x, 0, 0, kCount * 4, 0, nullptr, nullptr));
+  run(kernel("saxpy"), {kCount}, y, x, 1.0F);
+  const std::vector<float> result = readBuffer<float>(y);
+  for (size_t i = 0; i < kCount; ++i) ASSERT_EQ(result[i], i >= 100 && i < 1100 ? -2.0 : 2 * i + 10) << i;
+}
+
+TEST(IntelBinaries, RecursionWithImplicitArguments) {
+  const char* compiler = getenv("CELLS_COMPILER");
+  if (!compiler || compiler != std::string("current-ocloc")) GTEST_SKIP();
+  const Program program = build(R"(
+    int sum(int n) { return n < 2 ? get_global_id(0) + 100 * get_local_id(0) + get_num_groups(0) : sum(n - 1) + sum(n - 2); }
+    kernel void test(global int* out, int n) { out[get_global_id(0) - 7] = sum(n); })");
+  std::vector<int> out(72);
+  run(makeKernel(program), {{72}, {24}, {7}}, out, 4);
+  for (int i = 0; i < 72; ++i) ASSERT_EQ(out[i], 5 * (i + 7 + 100 * (i % 24) + 3)) << i;
+}
+
+TEST_F(Cells, LargeAndSmallRegisterModesAlternate) {
+  if (deviceRow().largeRegisterCount == 0) GTEST_SKIP();
+  const Kernel large = makeKernel(build("kernel void test(global float* y) { y[get_global_id(0)] += 1; }",
+                                        "-cl-intel-256-GRF-per-thread"));
+  const Kernel small = kernel("saxpy");
+  const auto items = info<size_t>(clGetKernelWorkGroupInfo, large, gpu().device, CL_KERNEL_WORK_GROUP_SIZE);
+  const Memory y = makeBuffer(std::vector<float>(items));
+  run(large, {items}, y);
+  run(small, {items}, y, y, 1.0F);
+  for (cl_kernel next : std::array<cl_kernel, 3>{large, small, large})
+    check(clEnqueueNDRangeKernel(gpu().queue, next, 1, nullptr, &items, &items, 0, nullptr, nullptr));
+  EXPECT_EQ(readBuffer<float>(y), std::vector<float>(items, 7));
+}
+
 TEST(StoredBinaries, StillRun) {
   if (deviceRow().principal != "tgl") GTEST_SKIP() << "they are for Tiger Lake";
   for (const std::string release : {"0.1.0"}) {

@@ -100,3 +100,9 @@ kernel void crowded(global uint* data, int rounds) {
 #pragma unroll
   for (int i = 0; i < 10; ++i) vstore16(v[i], first + i, data);
 }
+
+kernel void reverse(global uint* data, local uint* room, uint first) {
+  room[first + get_local_id(0)] = data[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  data[get_global_id(0)] = room[first + get_local_size(0) - 1 - get_local_id(0)];
+}

@@ -34,6 +34,7 @@ struct SurfaceState {
   uint32_t mocs;
   uint32_t widthMinusOne, heightMinusOne, depthMinusOne, pitchMinusOne;
   uint32_t viewExtent, firstArrayElement, mipCount, minLod;
+  uint32_t mipTailStart;  // from Gen9
   bool cpuCoherent;
   uint32_t xOffset, yOffset;  // over four
   uint32_t auxiliaryMode, tiledResourceMode;
@@ -69,6 +70,7 @@ struct SurfaceState {
     field(firstArrayElement, bits(4, 28, 18));
     field(mipCount, bits(5, 3, 0));
     field(minLod, bits(5, 7, 4));
+    field(mipTailStart, bits(5, 11, 8));
     field(cpuCoherent, bit(5, 14));
     field(l1, bits(5, 18, 16));
     field(tiledResourceMode, bits(5, 19, 18));

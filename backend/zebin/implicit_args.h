@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
-namespace zeppole::gpu {
+namespace zeppole::zebin {
 
 struct ImplicitArgs {
   uint8_t size = 140, version = 1;
@@ -21,7 +22,10 @@ struct ImplicitArgs {
   std::array<uint32_t, 3> enqueuedLocalSize;
 };
 
-constexpr uint32_t kImplicitArgsBytes = 192;  // the record, padded to whole cache lines
+// The record, padded to whole cache lines. A kernel with stack calls that loads its own payload
+// finds the record at the start of that, and read() makes its code skip so much. It then has an
+// ImplicitArgBuffer entry of size zero.
+constexpr uint32_t kImplicitArgsBytes = 192;
 static_assert(offsetof(ImplicitArgs, enqueuedLocalSize) == 128);
 
 // One thread's part of the table, which has all three dimensions whatever the register size.
@@ -29,4 +33,4 @@ constexpr uint32_t localIdTableBytes(uint32_t simdWidth) {
   return 3 * 2 * std::max(simdWidth, 16U);
 }
 
-}  // namespace zeppole::gpu
+}  // namespace zeppole::zebin
