@@ -22,21 +22,18 @@ target_link_options(
   LINKER:-Bsymbolic,-z,nodelete,--as-needed)
 
 # The principal rows of the device table that the driver serves, each with its relatives.
-set(ZEPPOLE_GPUS bdw skl glk icl tgl dg2 mtl lnl bmg ${ZEPPOLE_EXTRA_GPUS})
-list(REMOVE_DUPLICATES ZEPPOLE_GPUS)
+set(ZEPPOLE_GPUS bdw skl glk icl tgl dg2 mtl lnl bmg)
 set(ZEPPOLE_GPUS ${ZEPPOLE_GPUS} PARENT_SCOPE)
 
 # The copy and fill kernels are compiled now, so that no transfer ever waits for a compiler.
-set(ZEPPOLE_HOST_COMPILER zeppolec CACHE STRING "A zeppolec that runs on the build machine")
 set(transfer_source ${PROJECT_SOURCE_DIR}/kernels/transfer.cl)
 set(transfer_prefix ${CMAKE_CURRENT_BINARY_DIR}/transfer-)
 foreach(gpu ${ZEPPOLE_GPUS})
   add_custom_command(
     OUTPUT ${transfer_prefix}${gpu}.zebin
-    COMMAND ${CMAKE_COMMAND} -E env ZEPPOLE_DEBUG=
-            $<IF:$<STREQUAL:${ZEPPOLE_HOST_COMPILER},zeppolec>,$<TARGET_FILE:zeppolec>,${ZEPPOLE_HOST_COMPILER}>
-            --device ${gpu} --options -cl-std=CL3.0 -o ${transfer_prefix}${gpu}.zebin ${transfer_source}
-    DEPENDS ${ZEPPOLE_HOST_COMPILER} ${transfer_source})
+    COMMAND ${CMAKE_COMMAND} -E env ZEPPOLE_DEBUG= $<TARGET_FILE:zeppolec> --device ${gpu}
+            --options -cl-std=CL3.0 -o ${transfer_prefix}${gpu}.zebin ${transfer_source}
+    DEPENDS zeppolec ${transfer_source})
   list(APPEND transfer_zebins ${transfer_prefix}${gpu}.zebin)
   string(APPEND gpu_macros "ZEPPOLE_GPU(${gpu})")
 endforeach()

@@ -67,15 +67,16 @@ void writeImplicitArgs(Batch& batch, uint32_t offset, const Launch& launch, cons
   const std::span ids = localIds.get(kernel, walk.local, threadBytes / 3, threadBytes);
   const uint32_t table = batch.takeState(ids.size());
   std::ranges::copy(ids, batch.at(table));
-  const zebin::ImplicitArgs record{.dimensions = static_cast<uint8_t>(range.dimensions),
-                            .simdWidth = static_cast<uint8_t>(kernel.env().simdSize),
-                            .localSize = walk.local,
-                            .globalSize = {range.global[0], range.global[1], range.global[2]},
-                            .printfBuffer = launch.printfBuffer ? launch.printfBuffer->address : 0,
-                            .globalOffset = {range.offset[0], range.offset[1], range.offset[2]},
-                            .localIdTable = batch.address() + table,
-                            .groupCount = groupCount(range),
-                            .enqueuedLocalSize = range.local};
+  const zebin::ImplicitArgs record{
+      .dimensions = static_cast<uint8_t>(range.dimensions),
+      .simdWidth = static_cast<uint8_t>(kernel.env().simdSize),
+      .localSize = walk.local,
+      .globalSize = {range.global[0], range.global[1], range.global[2]},
+      .printfBuffer = launch.printfBuffer ? launch.printfBuffer->address : 0,
+      .globalOffset = {range.offset[0], range.offset[1], range.offset[2]},
+      .localIdTable = batch.address() + table,
+      .groupCount = groupCount(range),
+      .enqueuedLocalSize = range.local};
   std::memcpy(batch.at(offset), &record, sizeof record);
 }
 
@@ -172,8 +173,8 @@ void Encoder::writePayload(Batch& batch, const Launch& launch, uint32_t surfaces
           : localIds_.get(kernel, walk.local, kernel.channelBytes, kernel.perThreadBytes);
   const uint32_t inlineBytes = kernel.env().inlineDataSize;
   const uint32_t restBytes = kernel.payload.size() - inlineBytes;
-  const uint32_t frontBytes =
-      kernel.hasImplicitArgs ? zebin::kImplicitArgsBytes : alignUp(inlineBytes, Batch::kStateAlignment);
+  const uint32_t frontBytes = kernel.hasImplicitArgs ? zebin::kImplicitArgsBytes
+                                                     : alignUp(inlineBytes, Batch::kStateAlignment);
   const uint32_t front = batch.takeState(frontBytes + restBytes + ids.size());
   const uint32_t rest = front + frontBytes;
 

@@ -92,6 +92,22 @@ TEST_F(Submissions, ASmallReadDoesNotHoldUpItsQueue) {
   EXPECT_EQ(readInt(gpu().queue, c), 1);
 }
 
+// Each item is a thread, and they fill the GPU 150 times.
+TEST_F(Submissions, ALaunchThatMayTakeLongGoesInSeveralRuns) {
+  const size_t items = size_t{150} * 672, group = 1;
+  const Memory data = makeBuffer(std::vector<int>(items));
+  const Kernel add = sharedKernel("add");
+  setArguments(add, data, 1);
+  Event done;
+  check(clEnqueueNDRangeKernel(gpu().queue, add, 1, nullptr, &items, &group, 0, nullptr,
+                               done.address()));
+  check(clFlush(gpu().queue));
+  check(clWaitForEvents(1, done.address()));
+  ASSERT_GE(batches.size(), 2);
+  EXPECT_GT(std::ranges::count(batches[0], 'W'), 1);
+  EXPECT_EQ(readBuffer<int>(data), std::vector(items, 1));
+}
+
 TEST(Allocations, SmallBuffersShareAndReuseObjects) {
   size_t calls = 0;
   const Context context = newContext();

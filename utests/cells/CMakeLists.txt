@@ -3,11 +3,27 @@
 zeppole_test_program(cells_test zeppole_test_support)
 target_compile_definitions(cells_test PRIVATE HERE="${CMAKE_CURRENT_SOURCE_DIR}")
 
-zeppole_opencl_test(cells.intel-runtime.intel-compiler cells_test DRIVER intel-debian)
+# Debian's build of Intel's driver ends at DG2; ./dev conformance cells takes a current one.
+set(witnessed skl icl dg2)
+zeppole_opencl_test(cells.intel-runtime.intel-compiler cells_test DRIVER intel-debian
+                    GPUS ${witnessed})
 zeppole_opencl_test(cells.intel-runtime.our-compiler cells_test DRIVER intel-debian
-                    ENV CELLS_COMPILER=zeppolec)
-zeppole_opencl_test(cells.our-runtime.intel-compiler cells_test DRIVER zeppole
+                    GPUS ${witnessed} ENV CELLS_COMPILER=zeppolec)
+zeppole_opencl_test(cells.our-runtime.intel-compiler cells_test DRIVER zeppole GPUS ${witnessed}
                     ENV CELLS_COMPILER=ocloc)
-zeppole_opencl_test(cells.our-runtime.our-compiler cells_test)
+
+# Each GPU, each on xe too where Linux allows it, and the relatives that differ most.
+set(gpus ${ZEPPOLE_GPUS})
+list(REMOVE_ITEM gpus tgl)
+zeppole_opencl_test(
+  cells.our-runtime.our-compiler cells_test
+  GPUS ${gpus} tgl,kmd=xe dg2,kmd=xe mtl,kmd=xe dg2,small-bar bmg,small-bar skl,fused dg2,fused
+       lnl,fused ehl adl-n dg1 arl-h)
+
+add_test(NAME machine.three-gpus
+         COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver zeppole --fatal-warnings --gpu skl,fused
+                 --gpu tgl,id=0x1234 --gpu bmg -- $<TARGET_FILE:cells_test> --gtest_filter=Machine.*)
+set_property(TEST machine.three-gpus PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR}
+                                              "CELLS_UNITS={ 15, 160 }")
 
 zeppole_opencl_test(demo demo)

@@ -1,6 +1,7 @@
 // The environment picks the runtime and the compiler.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -154,7 +155,8 @@ TEST_F(Cells, Spills) {
 
 // Sizes that are powers of two let the hardware make the local ids, from Xe-HPG on.
 TEST_F(Cells, LocalIdsOfEveryShape) {
-  for (const auto& local : {std::vector<size_t>{4, 2, 3}, {1, 1, 5}, {32, 4, 1}, {3, 4, 2}, {1, 8, 2}}) {
+  for (const auto& local :
+       {std::vector<size_t>{4, 2, 3}, {1, 1, 5}, {32, 4, 1}, {3, 4, 2}, {1, 8, 2}}) {
     const size_t items = 2 * local[0] * local[1] * local[2];
     std::vector<uint32_t> out(items * 24);
     run(kernel("ids"), {{2 * local[0], local[1], local[2]}, local}, out);
@@ -168,12 +170,15 @@ TEST_F(Cells, LocalIdsOfEveryShape) {
 
 TEST_F(Cells, TheLargestGroupWithAllOfLocalMemory) {
   const Kernel reverse = kernel("reverse");
-  const auto group = info<size_t>(clGetKernelWorkGroupInfo, reverse, gpu().device, CL_KERNEL_WORK_GROUP_SIZE);
+  const auto group =
+      info<size_t>(clGetKernelWorkGroupInfo, reverse, gpu().device, CL_KERNEL_WORK_GROUP_SIZE);
   const auto most = info<cl_ulong>(clGetDeviceInfo, gpu().device, CL_DEVICE_LOCAL_MEM_SIZE);
   for (const size_t bytes : {size_t{5} << 10, size_t{20} << 10, most}) {
     std::vector<uint32_t> data = counting<uint32_t>(2 * group);
-    run(reverse, {{2 * group}, {group}}, data, Local{bytes}, static_cast<uint32_t>(bytes / 4 - group));
-    for (size_t i = 0; i < data.size(); ++i) ASSERT_EQ(data[i], i / group * group + group - 1 - i % group) << bytes;
+    run(reverse, {{2 * group}, {group}}, data, Local{bytes},
+        static_cast<uint32_t>(bytes / 4 - group));
+    for (size_t i = 0; i < data.size(); ++i)
+      ASSERT_EQ(data[i], i / group * group + group - 1 - i % group) << bytes;
   }
 }
 
@@ -183,13 +188,16 @@ TEST_F(Cells, TransfersBetweenLaunches) {
   const float one = 1;
   check(clEnqueueFillBuffer(gpu().queue, x, &one, 4, 0, kCount * 4, 0, nullptr, nullptr));
   run(kernel("saxpy"), {kCount}, y, x, 5.0F);
-  auto* mapped = static_cast<float*>(create(clEnqueueMapBuffer, gpu().queue, y, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 400, 4000, 0, nullptr, nullptr));
+  auto* mapped =
+      static_cast<float*>(create(clEnqueueMapBuffer, gpu().queue, y, CL_TRUE,
+                                 CL_MAP_READ | CL_MAP_WRITE, 400, 4000, 0, nullptr, nullptr));
   for (int i = 0; i < 1000; ++i) ASSERT_EQ(std::exchange(mapped[i], -1), i + 105) << i;
   check(clEnqueueUnmapMemObject(gpu().queue, y, mapped, 0, nullptr, nullptr));
   check(clEnqueueCopyBuffer(gpu().queue, y, x, 0, 0, kCount * 4, 0, nullptr, nullptr));
   run(kernel("saxpy"), {kCount}, y, x, 1.0F);
   const std::vector<float> result = readBuffer<float>(y);
-  for (size_t i = 0; i < kCount; ++i) ASSERT_EQ(result[i], i >= 100 && i < 1100 ? -2.0 : 2 * i + 10) << i;
+  for (size_t i = 0; i < kCount; ++i)
+    ASSERT_EQ(result[i], i >= 100 && i < 1100 ? -2.0 : 2 * i + 10) << i;
 }
 
 TEST(IntelBinaries, RecursionWithImplicitArguments) {
@@ -205,16 +213,51 @@ TEST(IntelBinaries, RecursionWithImplicitArguments) {
 
 TEST_F(Cells, LargeAndSmallRegisterModesAlternate) {
   if (deviceRow().largeRegisterCount == 0) GTEST_SKIP();
-  const Kernel large = makeKernel(build("kernel void test(global float* y) { y[get_global_id(0)] += 1; }",
-                                        "-cl-intel-256-GRF-per-thread"));
+  const Kernel large =
+      makeKernel(build("kernel void test(global float* y) { y[get_global_id(0)] += 1; }",
+                       "-cl-intel-256-GRF-per-thread"));
   const Kernel small = kernel("saxpy");
-  const auto items = info<size_t>(clGetKernelWorkGroupInfo, large, gpu().device, CL_KERNEL_WORK_GROUP_SIZE);
+  const auto items =
+      info<size_t>(clGetKernelWorkGroupInfo, large, gpu().device, CL_KERNEL_WORK_GROUP_SIZE);
   const Memory y = makeBuffer(std::vector<float>(items));
   run(large, {items}, y);
   run(small, {items}, y, y, 1.0F);
   for (cl_kernel next : std::array<cl_kernel, 3>{large, small, large})
-    check(clEnqueueNDRangeKernel(gpu().queue, next, 1, nullptr, &items, &items, 0, nullptr, nullptr));
+    check(
+        clEnqueueNDRangeKernel(gpu().queue, next, 1, nullptr, &items, &items, 0, nullptr, nullptr));
   EXPECT_EQ(readBuffer<float>(y), std::vector<float>(items, 7));
+}
+
+// CELLS_UNITS lists the EUs that each of the machine's usable GPUs should report.
+TEST(Machine, EveryGpuAppearsAndWorks) {
+  const char* expected = getenv("CELLS_UNITS");
+  if (!expected) GTEST_SKIP();
+  std::array<cl_platform_id, 8> platforms{};
+  cl_uint count = 0;
+  check(clGetPlatformIDs(platforms.size(), platforms.data(), &count));
+  std::vector<cl_uint> units;
+  std::vector<int> data = counting<int>(1024);
+  for (cl_platform_id platform : std::span(platforms).first(count)) {
+    cl_device_id device = nullptr;
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, nullptr));
+    units.push_back(info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS));
+    const Context context = create(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
+    const Queue queue = create(clCreateCommandQueueWithProperties, context, device, nullptr);
+    const char* source = "kernel void test(global int* data) { data[get_global_id(0)] += 3; }";
+    const Program program = create(clCreateProgramWithSource, context, 1, &source, nullptr);
+    check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+    const Kernel kernel = makeKernel(program);
+    const size_t items = data.size();
+    const Memory buffer =
+        create(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4 * items, data.data());
+    check(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr));
+    check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4 * items, data.data(), 0, nullptr,
+                              nullptr));
+  }
+  EXPECT_EQ(data, counting<int>(1024, 3 * count));
+  std::ranges::sort(units);
+  EXPECT_EQ(testing::PrintToString(units), expected);
 }
 
 TEST(StoredBinaries, StillRun) {

@@ -5,7 +5,7 @@
 # driver of tools/on-driver, and with an empty cache. Each of MODES adds the test NAME.MODE, with
 # that mode in ZEPPOLE_DEBUG. The compiler's validators are always on. Unless DRIVER is given, the
 # simulator's warnings, which are rules that Intel's code breaks, also fail the test. Each of GPUS
-# adds NAME.GPU, as does "GPU-KMD" for a GPU on the kernel driver that is not its usual one.
+# adds NAME.GPU; it is a value of the simulator's --gpu.
 function(zeppole_opencl_test name program)
   cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "GPUS;MODES;ENV;ARGS")
   if(NOT test_DRIVER)
@@ -19,7 +19,7 @@ function(zeppole_opencl_test name program)
     set(machine)
     if(variant IN_LIST test_GPUS)
       set(mode)
-      string(REGEX REPLACE "-(i915|xe)$" ";--kmd;\\1" machine "--gpu;${variant}")
+      set(machine --gpu ${variant})
     endif()
     string(JOIN . test ${name} ${variant})
     add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver ${test_DRIVER} ${machine} --
