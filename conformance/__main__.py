@@ -103,13 +103,16 @@ class Results:
 
 def run_tests(tests: list[Test], results: Results, options: argparse.Namespace) -> None:
     machine = ["--gpu", options.gpu, *(["--kmd", options.kmd] if options.kmd else [])]
+    # Without a shared cache Mesa reads other buffers back by drawing, which is not simulated.
+    common = simulated.interposed(host_buffers=1) if options.driver == "rusticl" else {}
 
     def run_one(test: Test) -> None:
         # Warnings are rules that Intel's code breaks; ours must keep them.
         strict = options.driver == "zeppole" and not test.foreign_code
         simulator = [*machine, "--fatal-warnings"] if strict else machine
         run = simulated.run(options.driver, test.command, timeout=options.timeout or test.timeout,
-                            budget=options.budget, simulator=simulator, env=test.env)
+                            budget=options.budget, simulator=simulator,
+                            env={**common, **(test.env or {})})
         outcome, detail = judge(test, run)
         launches = run.stats.get("launches", 0)
         results.store(test, Result(outcome, detail, launches, round(run.seconds, 2)), run.output)

@@ -4,6 +4,7 @@
 //                              compute unit, from which programs such as clpeak size their problems
 //   INTERPOSE_CAPTURE=FOLDER   writes each program that is built to N.cl, its options to N.options
 //   INTERPOSE_SKIP_LAUNCHES=1  launches no kernel, which leaves those that the driver runs itself
+//   INTERPOSE_HOST_BUFFERS=1   asks for every buffer in host memory, which Mesa reads without drawing
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -22,6 +23,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
   if (name == CL_DEVICE_GLOBAL_MEM_SIZE) *(cl_ulong*)value = 4 * strtoull(limit, NULL, 10);
   if (name == CL_DEVICE_MAX_COMPUTE_UNITS) *(cl_uint*)value = 1;
   return status;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                      cl_int* status) {
+  if (getenv("INTERPOSE_HOST_BUFFERS") && !(flags & CL_MEM_USE_HOST_PTR)) {
+    flags |= CL_MEM_ALLOC_HOST_PTR;
+  }
+  return NEXT(clCreateBuffer)(context, flags, size, host, status);
 }
 
 static void save(const char* folder, int number, const char* suffix, const char* text) {
