@@ -72,6 +72,11 @@ void preferCompactRegions(const Device& device, Inst& inst) {
   }
 }
 
+// From Gen12, Intel's assembler has no short form of math, and its compiler emits none.
+bool mayCompact(const Device& device, const Inst& inst) {
+  return inst.opcode != Opcode::Math || !device.features.softwareScoreboard;
+}
+
 bool hasJumpOffsets(const Inst& inst) { return inst.isBranch() && inst.src[0].isNull(); }
 
 }  // namespace
@@ -125,7 +130,8 @@ Assembly assemble(const Device& device, std::span<const Inst> insts, Compaction 
     result.offsets.push_back(offset);
     if (compaction == Compaction::WherePossible) preferCompactRegions(device, inst);
     const Word word = encodeWord(device, inst, original);
-    const bool wanted = compaction == Compaction::WherePossible || inst.compacted;
+    const bool wanted =
+        compaction == Compaction::WherePossible ? mayCompact(device, inst) : inst.compacted;
     const auto shortForm =
         wanted ? compactWord(codec.layout, codec.compactLayout, word) : std::nullopt;
     if (shortForm) {

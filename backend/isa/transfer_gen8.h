@@ -122,7 +122,7 @@ class Gen8Transfer : public Transfer<kLayout, kDirection> {
     dst.byte += lane * size;
   }
 
-  // src1 and src2 have src0's type, except that beside a float or a half a bit chooses of the two.
+  // src1 and src2 have src0's type, except that on Gen9 a bit chooses between float and half.
   // A double cannot be replicated, but a swizzle can repeat its two channels.
   template <unsigned kIndex>
   void align16Source(Inst& inst) {
@@ -131,7 +131,7 @@ class Gen8Transfer : public Transfer<kLayout, kDirection> {
     const Type first = inst.src[0].type;
     if (kIndex == 0) {
       coded(at.type, source.type, gen8::kAlign16Types);
-    } else if (first == Type::F || first == Type::HF) {
+    } else if (features.mixedFloat && (first == Type::F || first == Type::HF)) {
       implied(source.type, exchange(at.type, source.type == Type::HF) ? Type::HF : Type::F);
     } else {
       implied(source.type, first);

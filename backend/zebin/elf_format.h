@@ -37,6 +37,9 @@ struct TargetNote {
 inline constexpr TargetNote kTargetNotes[] = {
     {1, &Target::productFamily}, {2, &Target::coreFamily}, {6, &Target::ipVersion}};
 
+// oneDNN's generator names Gen11 by a second number, which no GPU has.
+inline constexpr uint32_t kCoreGen11 = 15, kCoreGen11Lp = 16;
+
 struct SegmentFormat {
   Data Program::* data;
   std::string_view name;

@@ -59,6 +59,7 @@ class Reader {
     listSections();
     for (Section& section : sections_) readContents(section);
     if (!hasZeInfo_) throw Error("the file has no .ze_info section");
+    if (program_.target.coreFamily == kCoreGen11Lp) program_.target.coreFamily = kCoreGen11;
     attachCode();
     for (const Section& section : sections_)
       if (section.header.sh_type == SHT_SYMTAB) readSymbols(section);

@@ -168,6 +168,12 @@ std::vector<ArgInfo> toArgInfo(const KernelArgs& kernel) {
   return args;
 }
 
+// An order may name only its first dimensions, and fill up with zeros: yx is [1, 0, 0].
+void completeWalkOrder(Size3& order) {
+  if (order[1] == 0 && order[0] == 0) order[1] = 1;
+  if (order[2] == 0 && order[0] + order[1] <= 3) order[2] = 3 - order[0] - order[1];
+}
+
 }  // namespace
 
 std::vector<Kernel> readZeInfo(std::string_view text) {
@@ -198,6 +204,7 @@ std::vector<Kernel> readZeInfo(std::string_view text) {
   for (const KernelArgs& entry : args) argsByName[entry.name] = &entry;
   for (Kernel& kernel : kernels) {
     if (auto found = argsByName.extract(kernel.name)) kernel.args = toArgInfo(*found.mapped());
+    completeWalkOrder(kernel.env.walkOrder);
     for (PayloadArgument& entry : kernel.payload)
       if (entry.addressMode == AddressMode::Slm && entry.slmAlignment == 0) entry.slmAlignment = 16;
   }

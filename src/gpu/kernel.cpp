@@ -215,7 +215,6 @@ void checkEnvironment(const Device& model, const zebin::Kernel& source) {
   require(!env.hasDpas || model.features.dpas, source, "matrix instructions");
   require(env.inlineDataSize == 0 || env.inlineDataSize == model.inlineDataBytes, source,
           "inline data of another size");
-  require(env.offsetToSkipPerThreadLoad % 64 == 0, source, "a misaligned entry");
   require(std::ranges::is_permutation(env.walkOrder, Size3{0, 1, 2}), source, "a bad walk order");
 }
 

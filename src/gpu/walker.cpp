@@ -108,7 +108,8 @@ void emitComputeWalker(const Gpu& gpu, Batch& batch, const Dispatch& dispatch) {
       .inlineData = dispatch.inlineData,
   }};
   if (dispatch.hardwareLocalIds) {
-    walker.kernelOffset += env.offsetToSkipPerThreadLoad;
+    // The field has no low bits. nGEN counts on that, and puts nops before its entry.
+    walker.kernelOffset += env.offsetToSkipPerThreadLoad & ~63U;
     walker.generateLocalIds = kernel.localIdChannels != 0;
     walker.emitLocalIds = (1U << kernel.localIdChannels) - 1;
     walker.walkOrder =

@@ -114,6 +114,15 @@ TEST(Assemble, CompactsAndTurnsIndicesIntoOffsets) {
   EXPECT_EQ(jump->uip, -32);
 }
 
+TEST(Assemble, CompactsMathOnlyBeforeGen12) {
+  const auto size = [](std::string_view gpu) {
+    return assemble(*findDevice(gpu), parse("math.inv (16) r2.0<1>:f r4.0<8;8,1>:f"))
+        .offsets.back();
+  };
+  EXPECT_EQ(size("skl"), kCompactBytes);
+  EXPECT_EQ(size("tgl"), kNativeBytes);
+}
+
 TEST(Assemble, LeavesARelocationInPlace) {
   Inst inst = parseOne("(W) add (1) r2.0<1>:ud r3.0<0;1,0>:ud 0:ud");
   inst.src[1].bits = kRelocationPlaceholder;

@@ -112,6 +112,11 @@ constexpr Case kCases[] = {
 
   {"opcode-unsupported", "[[rol||shl]] (8) r2.0<1>:ud r3.0<8;8,1>:ud 1:w", "skl"},
   {"opcode-unsupported", "[[add3||mad]] (8) r2.0<1>:d r3.0<1;0>:d r4.0<1;0>:d 1:w"},
+  {"option-unsupported", "send (8) r4 r6 0xC 0x02106E00 {[[NoPreempt||Switch]]}", "skl"},
+  {"option-unsupported", "send (8) r4 r6 0xC 0x02106E00 {[[Switch||NoPreempt]]}", "icl"},
+  {"source1-file", "add (8) r2.0<1>:f [[r3.0<8;8,1>:f acc0||acc0.0<8;8,1>:f r3]].0<8;8,1>:f", "icl"},
+  {"ternary-operand", "mad (8) (gt)f0.0 [[null||r2.0]]<1>:f r3.0<2;1>:f r4.0<2;1>:f r5.0<1>:f", "icl"},
+  {"type-opcode", "macl (16) r2.0<1>:d r3.0<1;1,0>:d 5:[[w||d]]", "lnl"},
   {"control-switch", "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x4C0:uw {[[||Switch]]}", "skl"},
   {"swsb-token", "mov (8) r2.0<1>:d 0:d [[{$1}||]]", "icl"},
   {"type-int64", "mov (4) r2.0<1>:[[q||d]] 1:d", "icl"},

@@ -92,9 +92,9 @@ TEST(Zebin, ReadsTheOlderFileType) {
   *std::ranges::search(file, notes).begin() = '_';
   auto& header = *reinterpret_cast<Elf64_Ehdr*>(file.data());
   header.e_type = 0xFF12;
-  header.e_machine = 18;
+  header.e_machine = 16;
   header.e_flags = 1 << 15;
-  program.target = {.coreFamily = 18};
+  program.target = {.coreFamily = 15};
   EXPECT_TRUE(read(file) == program);
 }
 
@@ -138,6 +138,17 @@ TEST(ZeInfo, SaysWhyItRefuses) {
     EXPECT_THAT([&] { readZeInfo(text); }, ThrowsMessage<Error>(HasSubstr(reason)));
   EXPECT_THROW(readZeInfo({}), Error);
   EXPECT_EQ(readZeInfo(kernel + "  later: {hint: [1, [2]]}\n  inline_samplers:\n").size(), 1U);
+}
+
+TEST(ZeInfo, CompletesAWalkOrder) {
+  const auto order = [](const std::string& given) {
+    const std::string env = "simd_size: 8, grf_count: 1, work_group_walk_order_dimensions: ";
+    return readZeInfo("kernels: [{name: k, execution_env: {" + env + given + "}}]")[0]
+        .env.walkOrder;
+  };
+  EXPECT_EQ(order("[0, 0, 0]"), (Size3{0, 1, 2}));
+  EXPECT_EQ(order("[1, 0, 0]"), (Size3{1, 0, 2}));
+  EXPECT_EQ(order("[2, 1, 0]"), (Size3{2, 1, 0}));
 }
 
 TEST(Zebin, RefusesEveryTruncation) {

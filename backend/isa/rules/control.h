@@ -27,6 +27,13 @@ inline constexpr Rule kControl[] = {
      const bool sets = s.inst.swsb.mode == TokenMode::Set;
      if (!s.features.softwareScoreboard || !isOutOfOrder(s.device, s.inst)) return sets;
      return !sets && !s.inst.atomic && !(s.inst.send.endOfThread && !s.features.inOrderMath); }},
+  {"option-unsupported", "NoPreempt is for Gen11 and Serialize for fused EUs; a send has no "
+   "dependency control, nor on Gen11 Switch", kAll, [](S s) {
+     const Inst& inst = s.inst;
+     const bool gen11 = s.device.isa == IsaFamily::Gen11;
+     return (inst.noPreempt && !gen11) || (inst.serialize && !s.features.fusedEus) ||
+            (inst.isSend() &&
+             (inst.noDependencyClear || inst.noDependencyCheck || (gen11 && inst.threadSwitch))); }},
   {"control-switch", "without a software scoreboard, a write to cr0 or sr0 needs Switch", kAlu,
    [](S s) {
      return !s.features.softwareScoreboard && !s.inst.threadSwitch &&
@@ -39,14 +46,16 @@ inline constexpr Rule kControl[] = {
      return isPredicated(s) && s.is(Csel, Else, Endif, Nop, Sync) &&
             s.inst.sync != SyncFunction::Barrier; }},
   {"saturate-unsupported", "this opcode cannot saturate", kAll,
-   [](S s) { return s.inst.saturate && !s.has(kSaturates); }},
+   [](S s) {
+     return s.inst.saturate && (!s.has(kSaturates) || (s.is(Lzd) && s.features.separatePipes)); }},
   {"condition-unsupported", "this opcode cannot take this condition", kAll, [](S s) {
      const Condition condition = s.inst.condition;
      if (condition == Condition::None) return false;
      if (s.is(Cmpn)) return condition != Condition::Lt && condition != Condition::Ge;
      return !s.has(kTakesCondition) || (s.has(kLogic) && condition > Condition::Le); }},
   {"modifier-unsupported", "this source cannot take this modifier", kAll, [](S s) {
-     const bool none = !s.has(kTakesModifiers) || isIntegerDivide(s);
+     const bool none = !s.has(kTakesModifiers) || isIntegerDivide(s) ||
+                       (s.is(Lzd) && s.device.isa >= IsaFamily::Xe2);
      return s.anySource([&](O o) {
        return isModified(o) &&
               (none || o.isImmediate() || (s.has(kLogic) && (o.abs || isAccumulator(o)))); }); }},

@@ -114,6 +114,7 @@ inline bool packsNarrowLanes(S s, O source) {
 inline bool breaksAlign16(S s) {
   if (s.anyOperand([](O o) { return o.file != File::Grf; })) return true;
   if (s.inst.execSize == 1) {
+    if (s.inst.isMacro()) return true;
     const bool firstChannel = s.dst.byte % std::min(4 * sizeOf(s.dst.type), 16U) == 0;
     return !firstChannel && (!s.inst.noMask || isPredicated(s) || hasCondition(s));
   }
@@ -241,7 +242,8 @@ inline constexpr Rule kRegions[] = {
    "multiple of 16 bytes or scalars of up to 32 bits; one lane off such a multiple has no mask "
    "or flag", kTernary, [](S s) { return s.features.align16 && breaksAlign16(s); }},
   {"ternary-operand", "three-source operands are direct general registers or accumulators; src0 "
-   "and src2 may be 16-bit immediates", kTernary, [](S s) {
+   "and src2 may be 16-bit immediates, and from Gen12 the destination null", kTernary, [](S s) {
+     if (s.dst.isNull() && !s.features.softwareScoreboard) return true;
      return s.dst.isImmediate() || s.sources[1].isImmediate() || s.anyOperand([](O o) {
        if (o.isImmediate()) return sizeOf(o.type) != 2 || isPackedVector(o.type);
        return o.indirect || (o.file != File::Grf && !isAccumulator(o) && !o.isNull()); }); }},

@@ -19,6 +19,7 @@ inline bool lacksOperandTypes(S s) {
            s.anySource([](O source) { return !source.isImmediate() && isNotDword(source); });
   }
   if (s.is(Rol, Ror)) return isByte(s.dst) || isByte(s.sources[0]);
+  if (s.is(Mach) && s.features.macl && !s.inst.accumulatorWrite) return s.anyOperand(isNotDword);
   if (s.is(Add3, Bfn)) return s.anyOperand([](O o) { return isByte(o) || isWide(o); });
   if (s.is(Cbit, Lzd, Avg, Mach) && s.anyOperand(isWide)) return true;
   if (s.is(Lrp) || (s.is(Csel) && s.features.align16)) {
@@ -54,6 +55,12 @@ inline constexpr Rule kTypeRules[] = {
    [](S s) {
      const bool idle = s.dst.isNull() && !hasCondition(s) && !s.inst.accumulatorWrite;
      return !idle && s.anySource([](O o) { return o.isNull(); }); }},
+  {"source1-file", "before Gen12, src1 of two is a general register or an immediate", kBasic,
+   [](S s) {
+     O second = s.inst.src[1];
+     if (s.is(Smov)) return !second.isImmediate();
+     return !s.features.softwareScoreboard && s.sources.size() == 2 && !second.isImmediate() &&
+            second.file != File::Grf; }},
   {"immediate-position", "only the last of two sources can be an immediate", kBasic,
    [](S s) { return s.dst.isImmediate() || (s.sources.size() == 2 && s.sources[0].isImmediate()); }},
   {"immediate-byte", "there are no byte immediates", kAlu,
