@@ -36,7 +36,7 @@ void instructions(benchmark::State& state, const char* body) {
   for (int i = 0; i < 8; ++i) code += body;
   code += "cmp (16|M0) (ne)f0.0 null<1>:d r40.0<0;1,0>:d 0:d {@1}\n (f0.0) while (16|M0) again";
 
-  Machine machine(state.range(0));
+  Machine machine("tgl", state.range(0));
   machine.inputs.assign(8, 0);
   machine.launch.threadsPerGroup = 8;
   machine.launch.groupEnd[0] = 64;

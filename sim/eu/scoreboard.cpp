@@ -181,7 +181,8 @@ void Scoreboard::checkInOrder(Context& context, State& state, const Usage& usage
       if (usage.accessesControl)
         fail("control-interlock", "an access to cr0 or sr0 needs distance 1");
       if (instruction.inst.send.endOfThread && context.traps.drainsAtEnd) {
-        fail("eot-distance", "the end of a thread needs distance 1");
+        // oneDNN leaves this out.
+        context.warn("eot-distance", "the end of a thread needs distance 1");
       }
     }
   }

@@ -85,15 +85,16 @@ void Group::fence(Member& member, Domain domain) {
                 [&](const Write& write) { return write.thread == member.index; });
 }
 
-void Group::checkRead(const Member& member, Domain domain, const std::byte* at, size_t size) const {
+std::optional<unsigned> Group::unfencedWriter(const Member& member, Domain domain,
+                                              const std::byte* at, size_t size) const {
   for (const Write& write : unfenced(domain)) {
     if (write.thread == member.index || write.at < at || write.at >= at + size) continue;
     // Before the barrier, or beside the reader's own write, this is a race and no more.
     const auto& own = member.unfencedAtBarrier[static_cast<size_t>(domain)];
     if (write.barrier > member.barriersPassed || std::ranges::count(own, write.at) != 0) continue;
-    fail("barrier-fence", "thread {} wrote this {} memory, and went to a barrier without a fence",
-         write.thread, domain == Domain::Local ? "local" : "global");
+    return write.thread;
   }
+  return std::nullopt;
 }
 
 }  // namespace zeppole::sim

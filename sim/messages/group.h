@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -46,8 +47,9 @@ class Group {
 
   void fence(Member& member, Domain domain);
   bool hasUnfencedWrites(Domain domain) const { return !unfenced(domain).empty(); }
-  // Fails if a barrier is all that stands between another thread's write and this read.
-  void checkRead(const Member& member, Domain domain, const std::byte* at, size_t size) const;
+  // Another thread whose write is parted from this read by a barrier alone.
+  std::optional<unsigned> unfencedWriter(const Member& member, Domain domain, const std::byte* at,
+                                         size_t size) const;
 
  private:
   struct Write {

@@ -144,7 +144,14 @@ void Target::open(uint32_t lanes, unsigned bytes, unsigned alignment) {
       thread.member.noteWrite(domain_, window_);
   } else if (window_ != nullptr && thread.group->hasUnfencedWrites(domain_)) {
     forEachLane(lanes, [&](unsigned lane) {
-      thread.group->checkRead(thread.member, domain_, at(lane, 0, bytes), bytes);
+      const auto writer =
+          thread.group->unfencedWriter(thread.member, domain_, at(lane, 0, bytes), bytes);
+      if (!writer) return;
+      // Applications have races that are harmless.
+      context_.warn(
+          "barrier-fence",
+          fmt::format("thread {} wrote this {} memory, and went to a barrier without a fence",
+                      *writer, domain_ == Domain::Local ? "local" : "global"));
     });
   }
 }

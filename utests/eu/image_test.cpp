@@ -43,13 +43,14 @@ struct Scene {
   // The first dword of each payload register, which all messages share.
   Dwords payload{0, 0, 0};
   uint32_t control = 0;  // dword 2 of the first
+  const char* gpu = "tgl";
 
   uint32_t answer = 0;
   Dwords memory;
 
   // The rule broken, if any.
   std::string run() {
-    Machine machine;
+    Machine machine(gpu);
     machine.data.assign(kSamplerOffset / 4 + 32, 0);
     std::iota(machine.data.begin(), machine.data.begin() + kSamplerOffset / 4, 0);
     std::ranges::copy(cmd::pack(sampler), &machine.data[kSamplerOffset / 4]);
@@ -63,8 +64,8 @@ struct Scene {
     std::string code;
     for (const isa::Message& message : messages) {
       isa::Inst send{
-          .opcode = isa::Opcode::Send, .swsb = {1, isa::TokenMode::Set, 2}, .noMask = true};
-      send.send = isa::buildSend(Machine::device(), message);
+          .opcode = isa::Opcode::Send, .swsb = {0, isa::TokenMode::Set, 2}, .noMask = true};
+      send.send = isa::buildSend(machine.device, message);
       send.dst = send.send.destinationLength() == 0 ? isa::null() : isa::grf(20);
       send.src[0] = isa::grf(2);
       if (send.send.source1Length != 0) send.src[1] = isa::grf(2 + send.send.source0Length());
@@ -96,6 +97,22 @@ TEST(Image, TilesPlaceATexel) {
   secondRowOfTiles.surface.tiling = cmd::Tiling::Y;
   ASSERT_EQ(secondRowOfTiles.run(), "");
   EXPECT_EQ(secondRowOfTiles.answer, (4 * 4096 + 16) / 4U);
+}
+
+// From the tables of lines in Mesa's docs/isl/tiling.rst, and the swizzles of Intel's gmmlib.
+TEST(Image, TheTilesOfXeHpgPlaceATexel) {
+  constexpr auto kTile64 = static_cast<cmd::Tiling>(1);
+  const std::tuple<cmd::Tiling, uint32_t, uint32_t, uint32_t> cases[] = {
+      {cmd::Tiling::Y, 5, 6, 0x140 + 0x24},
+      {cmd::Tiling::Y, 48, 8, 4096 + 0x600},
+      {kTile64, 33, 32, 0x5000 + 4},
+  };
+  for (const auto& [tiling, x, y, offset] : cases) {
+    Scene scene{.payload = {x, y}, .gpu = "dg2"};
+    scene.surface.tiling = tiling;
+    ASSERT_EQ(scene.run(), "");
+    EXPECT_EQ(scene.answer, offset / 4);
+  }
 }
 
 TEST(Image, TypedReadsAndAtomics) {

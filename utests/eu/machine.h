@@ -24,35 +24,87 @@ class Machine : public AddressSpace {
   static constexpr uint64_t kScratch = 0x400000, kData = 0x100000000;
   static constexpr unsigned kResultDwords = 32;
 
-  // Clears r20 to r23, whose last contents are a thread's result.
-  static constexpr std::string_view kStart = R"(
-    (W) mov (16|M0) r20.0<1>:ud 0:ud
-    (W) mov (16|M0) r22.0<1>:ud 0:ud
-    (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
-    (W) sync.nop null {@1}
-  )";
-  static constexpr std::string_view kFinish = R"(
-    (W) sync.allwr null {@1}
-    (W) send.dc0 (16|M0) null r1 r20 0x100 0x020A0400 {$0}
-    (W) send.dc0 (8|M0) r126 r0 null 0x0 0x0219E000 {$1}
-    (W) sync.nop null {$1.dst}
-    (W) mov (16|M0) acc0.0<1>:f 0.0:f
-    (W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT,@1}
-    nop
-  )";
-
-  explicit Machine(unsigned hostThreads = 1) : units_(device(), hostThreads) {
+  explicit Machine(std::string_view gpu = "tgl", unsigned hostThreads = 1)
+      : device(*findDevice(gpu)), units_(device, hostThreads) {
     launch.name = "test";
     launch.instructionHeap.base = kCode;
     launch.surfaceHeap.base = launch.bindingTableBase = kState;
     launch.generalHeap.base = kScratch;
-    launch.topology.dualSubsliceMask = 3;
+    launch.topology = {3, device.topology.eusPerSubslice, device.threadsPerEu};
     launch.threadInstructionLimit = 1 << 24;
     setSurface(0, {.type = cmd::SurfaceType::Buffer, .base = kResults}, 4 * results_.size());
     setSurface(1, {.type = cmd::SurfaceType::Buffer, .base = kData}, 4 * data.size());
   }
 
-  static const Device& device() { return *findDevice("tgl"); }
+  // Clears the 128 bytes from r20, whose last contents are a thread's result.
+  std::string start() const {
+    return R"(
+      (W) mov (16|M0) r20.0<1>:ud 0:ud
+      (W) mov (16|M0) r)" +
+           std::to_string(20 + 64 / device.registerBytes) + R"(.0<1>:ud 0:ud
+      (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
+      )" + (device.features.softwareScoreboard ? "(W) sync.nop null " + drain() : "") +
+           "\n";
+  }
+
+  std::string finish() const {
+    if (!device.features.softwareScoreboard) {
+      return R"(
+        (W) send.dc0 (16|M0) null r1 r20 0x100 0x020A0400
+        (W) send.dc0 (8|M0) r126 r0 null 0x0 0x0219E000
+        (W) mov (8|M0) null<1>:ud r126.0<8;8,1>:ud
+        (W) mov (1|M0) null<1>:ud f0.0<0;1,0>:ud
+        (W) mov (1|M0) null<1>:ud f1.0<0;1,0>:ud
+        (W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT})";
+    }
+    if (device.features.lsc) {
+      return R"(
+        (W) sync.allwr null {A@1}
+        (W) shl (1|M0) r126.0<1>:ud r1.2<0;1,0>:ud 4:uw
+        (W) send.ugm (1|M0) null r126 r20:)" +
+             std::to_string(128 / device.registerBytes) + R"( 0x0 0x6200E504 {A@1,$0}
+        (W) send.ugm (1|M0) r125 r0 null:0 0x0 0x0210641F {$1}
+        (W) sync.nop null {$1.dst}
+        (W) send.gtwy (1|M0) null r127 null:0 0x0 0x02000010 {EOT,A@1,$2}
+        nop)";
+    }
+    return R"(
+      (W) sync.allwr null {@1}
+      (W) send.dc0 (16|M0) null r1 r20 0x100 0x020A0400 {$0}
+      (W) send.dc0 (8|M0) r126 r0 null 0x0 0x0219E000 {$1}
+      (W) sync.nop null {$1.dst}
+      (W) mov (16|M0) acc0.0<1>:f 0.0:f
+      (W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT,@1}
+      nop)";
+  }
+
+  // The option that waits for every in-order instruction.
+  std::string drain() const {
+    if (!device.features.softwareScoreboard) return "{Switch}";
+    return device.features.separatePipes ? "{A@1}" : "{@1}";
+  }
+
+  unsigned registerDwords() const { return device.registerBytes / 4; }
+
+  // Register r(2 + index) starts with these values.
+  void setInput(unsigned index, const Dwords& values) {
+    inputs.resize(std::max<size_t>(inputs.size(), index * registerDwords() + values.size()));
+    std::ranges::copy(values, inputs.begin() + index * registerDwords());
+  }
+
+  // In the form of the device's own walker.
+  void giveScratch(uint32_t bytesPerThread, uint32_t slots) {
+    scratch.resize(bytesPerThread * slots / 4);
+    if (!device.features.scratchSurface) {
+      launch.scratchPerThread = bytesPerThread;
+      return;
+    }
+    setSurface(
+        2,
+        {.type = cmd::SurfaceType::Scratch, .pitchMinusOne = bytesPerThread - 1, .base = kScratch},
+        slots);
+    launch.scratchSurface = state_[2] << 4;
+  }
 
   void setSurface(unsigned index, cmd::SurfaceState surface, uint64_t bytes) {
     surface.setElements(bytes);
@@ -61,19 +113,20 @@ class Machine : public AddressSpace {
   }
 
   void loadWhole(std::string_view text) {
-    const std::vector<uint8_t> bytes = isa::assembleText(device(), text);
+    const std::vector<uint8_t> bytes = isa::assembleText(device, text);
     code_.assign((bytes.size() + codePadding) / 4, 0);
     std::memcpy(code_.data(), bytes.data(), bytes.size());
   }
-  void load(std::string_view body) { loadWhole(std::string(kStart).append(body).append(kFinish)); }
+  void load(std::string_view body) { loadWhole(start().append(body).append(finish())); }
 
   Outcome run() {
-    Dwords perThread(8 * launch.threadsPerGroup);
+    Dwords perThread(registerDwords() * launch.threadsPerGroup);
     for (uint32_t thread = 0; thread < launch.threadsPerGroup; ++thread) {
-      perThread[8 * thread] = thread;
-      perThread[8 * thread + 2] = thread * kResultDwords / 4;
+      perThread[registerDwords() * thread] = thread;
+      perThread[registerDwords() * thread + 2] = thread * kResultDwords / 4;
     }
-    launch.perThreadData = std::as_bytes(std::span(perThread));
+    if (launch.generatedIds.emitMask == 0)
+      launch.perThreadData = std::as_bytes(std::span(perThread));
     launch.crossThreadData = std::as_bytes(std::span(inputs));
     return units_.run(launch, *this);
   }
@@ -100,11 +153,12 @@ class Machine : public AddressSpace {
     return std::nullopt;
   }
 
+  const Device& device;
   Launch launch;
   Dwords inputs;
   Dwords data = Dwords(1024);
   Dwords scratch;
-  size_t codePadding = 512;
+  size_t codePadding = device.instructionPrefetchBytes;
 
  private:
   Dwords code_;

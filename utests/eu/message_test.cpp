@@ -42,24 +42,66 @@ const Case kCases[] = {
      send.dc0 (8|M0) null r0 r4 0x40 0x020E0003 {$3}
      (W) send.dc0 (8|M0) r20 r0 null 0x0 0x021C0003 {$4})", {1, 2, 3}, {7, 8, 9}, {{0, 7}, {1, 8}, {2, 3}}},
 };
+
+// The same on Xe2, where a register has sixteen dwords.
+const Case kLscCases[] = {
+  {"load of two dwords", "send.ugm (16|M0) r20 r2 null:0 0x01000000 0x62201500 {$2}", {16, 4092}, {},
+   {{0, 104}, {1, 1123}, {2, 0}, {16, 105}, {17, 0}}},
+  {"narrow loads extend", "send.ugm (16|M0) r20 r2 null:0 0x01000000 0x62100B00 {$2}", {3, 4}, {}, {{0, 101 << 8}, {1, 101}}},
+  {"byte store", "send.ugm (16|M0) null r2 r4:1 0x01000000 0x62000904 {$2}", {1, 7}, {0x1FF, 2},
+   {}, {{0, 0xFF00 + 100}, {1, 0x02000000 + 101}}},
+  {"flat qwords with an offset", "send.ugm (16|M0) r20 r2 null:0 0x8000 0x04200780 {$2}", {8, 1, 0, 1}, {},
+   {{0, 104}, {1, 105}, {2, 102}, {3, 103}, {4, 0}}},
+  {"transposed", "(W) send.ugm (1|M0) r20 r2 null:0 0x01000000 0x6210D500 {$2}", {8}, {}, {{0, 102}, {15, 117}}},
+  {"float atomic add", "send.ugm (16|M0) r20 r2 r4:1 0x01000000 0x62100513 {$2}", {0, 0}, {0x3F800000, 0x40000000},
+   {{0, 100}, {1, 0x3F800000}}, {{0, 0x40400000}}},
+  {"scratch by surface", R"(
+     (W) shr (1|M0) a0.0<1>:ud r0.5<0;1,0>:ud 4:uw
+     send.ugm (16|M0) null r2 r4:1 a0.0 0x42000504 {ExBSO,I@1,$2}
+     (W) send.ugm (1|M0) r20 r2 null:0 a0.0 0x42109500 {ExBSO,$3})", {1016, 1020}, {7, 8}, {{0, 7}, {1, 8}}},
+  // Two columns of two rows, from column 15 of row 1 in an array of 16 columns.
+  {"block in two dimensions", "(W) send.ugm (1|M0) r20 r2 null:0 0x0 0x02100403 {$2}", {0, 1, 63, 3, 127, 15, 1, 0x101}, {},
+   {{0, 147}, {1, 0}, {2, 179}}},
+  {"transposed block", "(W) send.ugm (1|M0) r20 r2 null:0 0x0 0x02108403 {$2}", {0, 1, 63, 3, 127, 14, 1, 0x101}, {},
+   {{0, 146}, {1, 178}, {2, 147}}},
+};
 // clang-format on
 
-TEST(Messages, MoveTheRightBytes) {
-  for (const Case& test : kCases) {
+void expectBytesMoved(const char* gpu, std::span<const Case> cases) {
+  for (const Case& test : cases) {
     SCOPED_TRACE(test.name);
-    Machine machine;
+    Machine machine(gpu);
     std::iota(machine.data.begin(), machine.data.end(), 100);
     machine.launch.rightMask = 3;
-    machine.launch.scratchPerThread = 1024;
-    machine.scratch.resize(256 * 256);
-    machine.inputs.resize(32);
-    std::ranges::copy(test.addresses, &machine.inputs[0]);
-    std::ranges::copy(test.values, &machine.inputs[16]);
+    machine.giveScratch(1024, 256);
+    machine.inputs.resize(4 * machine.registerDwords());
+    machine.setInput(0, test.addresses);
+    machine.setInput(2, test.values);
     const Outcome outcome = machine.run(test.code);
     EXPECT_FALSE(outcome.violation) << outcome.violation->text();
     for (const auto& [at, value] : test.results) EXPECT_EQ(machine.result(32)[at], value) << at;
     for (const auto& [at, value] : test.memory) EXPECT_EQ(machine.data[at], value) << at;
   }
+}
+
+TEST(Messages, MoveTheRightBytes) { expectBytesMoved("tgl", kCases); }
+TEST(Messages, MoveTheRightBytesThroughTheLoadStoreCache) { expectBytesMoved("lnl", kLscCases); }
+
+TEST(Payload, GeneratedIdsComeBeforeInlineData) {
+  Machine machine("dg2");
+  const Dwords inlineData(8, 77);
+  machine.launch.inlineData = std::as_bytes(std::span(inlineData));
+  machine.launch.generatedIds = {.emitMask = 3, .walkOrder = 2, .groupSize = {3, 4, 1}};
+  machine.launch.rightMask = 0xFFF;
+  const Outcome outcome = machine.run(R"(
+    (W) mov (16|M0) r20.0<1>:ud r1.0<1;1,0>:ud
+    (W) mov (8|M0) r22.0<1>:ud r3.0<1;1,0>:ud
+    (W) mov (8|M0) r1.0<1>:ud 0:ud)");
+  ASSERT_FALSE(outcome.violation) << outcome.violation->text();
+  const Dwords result = machine.result(17);
+  EXPECT_EQ(Dwords(&result[0], &result[6]), (Dwords{0, 0, 0x10001, 0x10001, 0x20002, 0x20002}));
+  EXPECT_EQ(Dwords(&result[8], &result[11]), (Dwords{0x10000, 0x30002, 0x10000}));
+  EXPECT_EQ(result[16], 77);
 }
 
 TEST(Messages, BarrierOrdersLocalMemory) {
@@ -82,8 +124,7 @@ TEST(Messages, BarrierOrdersLocalMemory) {
 TEST(Messages, RegistersLocalMemoryAndScratchStartAsGarbage) {
   Machine machine;
   machine.launch.slmSize = 1024;
-  machine.launch.scratchPerThread = 1024;
-  machine.scratch.resize(256 * 256);
+  machine.giveScratch(1024, 256);
   const Outcome outcome = machine.run(R"(
     (W) send.dc0 (8|M0) r20 r1 null 0x0 0x021802FE {$2}
     (W) send.dc0 (8|M0) r21 r0 null 0x0 0x021C0000 {$3}
@@ -93,7 +134,7 @@ TEST(Messages, RegistersLocalMemoryAndScratchStartAsGarbage) {
 }
 
 TEST(Messages, EveryGroupRunsOnceOnTwoWorkers) {
-  Machine machine(2);
+  Machine machine("tgl", 2);
   machine.launch.groupEnd = {50, 20, 3};
   machine.launch.threadsPerGroup = 3;
   machine.launch.rightMask = 1;

@@ -8,8 +8,8 @@ namespace {
 
 // The cycles that one more copy of `body` takes. r2 and r3 hold the lane's number times `stride`.
 double costOf(const std::string& body, uint32_t stride = 0, uint32_t groups = 1,
-              unsigned hostThreads = 1) {
-  Machine machine(hostThreads);
+              unsigned hostThreads = 1, const char* gpu = "tgl") {
+  Machine machine(gpu, hostThreads);
   for (uint32_t lane = 0; lane < 16; ++lane) machine.inputs.push_back(lane * stride);
   machine.launch.slmSize = 4096;
   machine.launch.groupEnd[0] = groups;
@@ -43,6 +43,20 @@ TEST(Timing, MessagesPayForEachLineAndBankRound) {
   EXPECT_NEAR(costOf(load + "01 {$2}", 64) - costOf(load + "01 {$2}", 4), 17, 1);
   EXPECT_NEAR(costOf(load + "FE {$2}", 64) - costOf(load + "FE {$2}", 4), 8, 1);
   EXPECT_EQ(costOf(load + "FE {$2}", 0), costOf(load + "FE {$2}", 4));
+}
+
+TEST(Timing, TheHardwaresScoreboardFindsDependences) {
+  const auto cost = [](const std::string& body) { return costOf(body, 0, 1, 1, "skl"); };
+  EXPECT_NEAR(cost(kAdd), 4, 0.5);
+  EXPECT_NEAR(cost("add (16|M0) r10.0<1>:f r10.0<8;8,1>:f 1.0:f"), 17, 1);
+  const std::string load = "send.dc1 (16|M0) r10 r2 null 0x0 0x04205E01\n";
+  EXPECT_NEAR(cost(load + "mov (16|M0) r14.0<1>:d r10.0<8;8,1>:d"), 153, 5);
+}
+
+TEST(Timing, SeparatePipesRunSideBySide) {
+  const auto cost = [](const std::string& body) { return costOf(body, 0, 1, 1, "dg2"); };
+  EXPECT_NEAR(cost(kAdd + "\n add (16|M0) r14.0<1>:f r16.0<8;8,1>:f 1.0:f"), 4, 1);
+  EXPECT_NEAR(cost(kAdd + "\n add (16|M0) r14.0<1>:d r16.0<8;8,1>:d 1:d"), 2.5, 0.5);
 }
 
 TEST(Timing, DoesNotDependOnTheHost) {
