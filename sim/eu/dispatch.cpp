@@ -24,9 +24,14 @@ uint64_t countGroups(const Launch& launch) {
   return count;
 }
 
-Device withLargeRegisters(Device device) {
-  device.registerCount = device.largeRegisterCount;
-  device.tokenCount = device.largeTokenCount;
+// The validator allows whatever either mode has.
+Device inRegisterMode(Device device, bool isLarge) {
+  if (isLarge) {
+    device.registerCount = device.largeRegisterCount;
+    device.tokenCount = device.largeTokenCount;
+  }
+  device.largeRegisterCount = device.registerCount;
+  device.largeTokenCount = device.tokenCount;
   return device;
 }
 
@@ -64,7 +69,7 @@ unsigned dualSubsliceOf(const Launch& launch, unsigned worker) {
 class ExecutionUnits::State {
  public:
   State(const Device& device, unsigned hostThreads)
-      : device_(device), large_(withLargeRegisters(device)) {
+      : device_(inRegisterMode(device, false)), large_(inRegisterMode(device, true)) {
     for (unsigned i = 0; i < hostThreads; ++i) workers_.emplace_back(kernels_);
   }
 
@@ -144,7 +149,7 @@ class ExecutionUnits::State {
     }
   }
 
-  const Device& device_;
+  const Device device_;
   const Device large_;
   KernelCache kernels_;
   std::deque<Worker> workers_;

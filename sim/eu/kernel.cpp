@@ -9,6 +9,7 @@
 #include "backend/isa/encoding.h"
 #include "backend/isa/validate.h"
 #include "sim/eu/fault.h"
+#include "sim/eu/neighbours.h"
 #include "sim/eu/usage.h"
 
 namespace zeppole::sim {
@@ -92,6 +93,7 @@ void Kernel::load(Context& context, uint32_t ip) {
   decode(context, ip);
   formBlocks(context);
   linkBlocks(context);
+  checkNeighbours(context, instructions_);
   for (Block& block : blocks_)
     block.schedule = scheduleOf(*context.device, context.rates, block.instructions);
   context.current = nullptr;

@@ -137,7 +137,7 @@ void Scoreboard::waitForDistance(State& state, const Waits& waits) {
     std::ranges::fill(state.pipe(index).subspan(waits.distance - 1), 0);
   });
   if (waits.distance == 1 && (waits.distancePipes >> kIntPipe & 1) != 0) {
-    state.afterControlAccess = false;
+    state.afterControlAccess = 0;
   }
 }
 
@@ -152,7 +152,7 @@ void Scoreboard::waitForTokens(State& state, const Waits& waits) {
 }
 
 void Scoreboard::checkInOrder(Context& context, State& state, const Usage& usage) const {
-  if (std::exchange(state.afterControlAccess, usage.accessesControl)) {
+  if (std::exchange(state.afterControlAccess, usage.accessesControl ? 1 : 0) != 0) {
     fail("control-interlock", "the instruction after an access to cr0 or sr0 needs distance 1");
   }
   const Instruction& instruction = *context.current;
@@ -236,16 +236,6 @@ void Scoreboard::checkInterlocked(Context& context, State& state, const Usage& u
   for (uint32_t& fence : state.holder) {
     const ByteSet& result = usages_[fence].writes;
     if (usage.reads.shared(result) || usage.writes.shared(result)) fence = 0;
-  }
-  if (context.traps.divideThenWideWrite) {
-    const bool divides =
-        inst.math == isa::MathFunction::FloatDivide || inst.math == isa::MathFunction::Pow;
-    const isa::Footprint written = isa::destinationFootprint(*context.device, inst);
-    const bool isWide = !inst.isSend() && !inst.dst.indirect &&
-                        written.end - written.begin > static_cast<int>(context.registerBytes());
-    if (std::exchange(state.afterDivision, divides) && isWide) {
-      context.warn("divide-follower", "the instruction after a pow or fdiv writes two registers");
-    }
   }
   if (context.traps.flagsAtEnd) {
     // Whole flag registers count as read.

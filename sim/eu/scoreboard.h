@@ -1,5 +1,5 @@
 // Checks that instructions wait for those they depend on. Where the hardware does that itself, only
-// the rules about fences, flags and neighbouring instructions are left.
+// the rules about fences, flags and the accumulator are left.
 //
 // What is in flight depends only on the path that a thread took, so it is kept apart from the
 // thread as a numbered state. The first time a block is entered in some state, its instructions
@@ -75,8 +75,7 @@ class Scoreboard {
     uint32_t sequence;        // Atomic instructions whose token the last of them will take.
     AccumulatorTypes accumulator;
     uint16_t unreadFlags;
-    bool afterControlAccess;
-    bool afterDivision;
+    uint16_t afterControlAccess;
 
     auto pipe(unsigned index) {
       return std::span(inOrder).subspan(kPipeStarts[index],

@@ -58,7 +58,7 @@ inline constexpr uint32_t kSignallingMinMax = 1 << 11;
 
 // One host thread's share of a launch.
 struct Context {
-  const Device* device = nullptr;  // In large register mode, a copy with that mode's counts.
+  const Device* device = nullptr;  // A copy, with the counts of the launch's register mode.
   Traps traps;
   const Launch* launch = nullptr;
   bool fused = false;  // Threads run in pairs.

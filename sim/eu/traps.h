@@ -28,6 +28,8 @@ struct Traps {
   bool accumulatorAtEnd = false;     // Wa_14010017096
   bool lateDescriptors = false;      // A send reads a0 with its payload, not when it issues.
   bool systolicMode = false;         // dpas needs its unit switched on.
+  bool multiplierReuse = false;      // Wa_18035690555
+  bool latchesAtEnd = false;         // Wa_14016880151
   bool drainsAtEnd = false;          // Wa_14013672992
 };
 
@@ -59,11 +61,12 @@ constexpr Traps trapsOf(const Device& device) {
               .sendOverlap = !isEarly,
               .localFenceRaces = true,
               .systolicMode = true,
+              .latchesAtEnd = true,
               .drainsAtEnd = isEarly};
     }
     case IsaFamily::Xe2: break;
   }
-  return {.lateDescriptors = true};
+  return {.lateDescriptors = true, .multiplierReuse = true};
 }
 
 }  // namespace zeppole::sim

@@ -189,6 +189,7 @@ const Case kIceLakeCases[] = {
 
 const std::string kFloat = "mov (8|M0) r10.0<1>:f 1.0:f\n";
 const std::string kDpas = "dpas.8x8 (8|M0) r30:d r30:d r40:b r50.0:b ";
+void large(Machine& machine, bool /*wrong*/) { machine.launch.largeRegisters = true; }
 void systolic(Machine& machine, bool /*wrong*/) { machine.launch.systolicMode = true; }
 
 const Case kAlchemistCases[] = {
@@ -224,7 +225,8 @@ const Case kAlchemistCases[] = {
   {"scratch-bounds", "(W) send.dc0 (8|M0) r10 r0 null:0 0x0 0x021C0000 {$2}", [](Machine& m, bool wrong) { m.giveScratch(1024, wrong ? 255 : 256); }},
   {"local-ids", "(W) mov (8|M0) r1.0<1>:ud 0:ud", [](Machine& m, bool wrong) {
      m.launch.generatedIds = {.emitMask = 3, .walkOrder = wrong ? 0U : 2U, .groupSize = {3, 4, 1}}; }},
-  {"register-range", "mov (8|M0) r200.0<1>:d 1:d", [](Machine& m, bool wrong) { m.launch.largeRegisters = !wrong; }},
+  {"eot-latches", "(W) csel (1|M0) (eq)f0.0 r10.0<1>:w r10.0<0;0>:w r10.0<0;0>:w r10.0<0>:w\n"
+                  "[[|(W) csel (1|M0) (eq)f0.0 r11.0<1>:f r11.0<0;0>:f r11.0<0;0>:f r11.0<0>:f]]", large},
 };
 
 const Case kMeteorLakeCases[] = {
@@ -236,8 +238,10 @@ const Case kLunarLakeCases[] = {
   {"distance-raw", "math.inv (16|M0) r10.0<1>:f r20.0<1;1,0>:f\n mov (16|M0) r11.0<1>:f r10.0<1;1,0>:f {[[F|M]]@1}"},
   {"distance-raw", "mov (8|M0) r10.0<1>:df 1.0:df\n" + repeat("mov (8|M0) r12.0<1>:df 0.0:df\n", 13) +
                    "[[|mov (8|M0) r12.0<1>:df 0.0:df\n]] mov (8|M0) r14.0<1>:df r10.0<1;1,0>:df"},
-  {"token-raw", "send.ugm (16|M0) r10 r20 null:0 0x01000000 0x62100500 {$31}\n mov (16|M0) r11.0<1>:d r10.0<1;1,0>:d {$[[15|31]].dst}",
-   [](Machine& m, bool) { m.launch.largeRegisters = true; }},
+  {"token-raw", "send.ugm (16|M0) r10 r20 null:0 0x01000000 0x62100500 {$31}\n mov (16|M0) r11.0<1>:d r10.0<1;1,0>:d {$[[15|31]].dst}", large},
+  {"register-range", "mov (8|M0) r200.0<1>:d 1:d", [](Machine& m, bool wrong) { m.launch.largeRegisters = !wrong; }},
+  {"multiply-reuse", "mov (16|M0) acc0.0<1>:d 0:d\n add (16|M0) r10.0<1>:d r20.0<1;1,0>:d r21.0<1;1,0>:d\n [[|(W) add (1|M0) null<1>:uw null<0;1,0>:uw 1:uw]]\n"
+                     "mach (16|M0) r11.0<1>:d r20.0<1;1,0>:d r21.0<1;1,0>:d"},
   {"address-war", "(W) mov (1|M0) a0.0<1>:ud 128:ud\n send.ugm (16|M0) r10 r20 null:0 a0.0 0x42100500 {ExBSO,I@1,$2}\n"
                   "(W) mov (1|M0) a0.0<1>:ud 0:ud [[|{$2.src}]]"},
   {"block-2d", "(W) send.ugm (1|M0) r10 r2 null:0 0x0 0x02100403 {$2}", [](Machine& m, bool wrong) {
@@ -254,7 +258,7 @@ std::string formOf(std::string code, bool wrong) {
   for (size_t open; (open = code.find("[[")) != std::string::npos;) {
     const size_t close = code.find("]]", open);
     size_t bar = code.find('|', open);
-    while (code.compare(bar, 2, "|M") == 0) bar = code.find('|', bar + 1);
+    while (code.compare(bar, 2, "|M") == 0 && code[bar + 2] != ']') bar = code.find('|', bar + 1);
     const std::string kept =
         wrong ? code.substr(open + 2, bar - open - 2) : code.substr(bar + 1, close - bar - 1);
     code.replace(open, close + 2 - open, kept);
