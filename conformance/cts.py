@@ -41,6 +41,7 @@ PROGRAMS = {
     "half": "half/test_half -w -[4096]",
     "conversions": "conversions/test_conversions -w -[4096]",
     "math": "math_brute_force/test_bruteforce -w -[512]",
+    "math_double": "math_brute_force/test_bruteforce -w -[8192] -f -r",
     "image_info": "images/clGetInfo/test_cl_get_info",
     "image_methods": "images/kernel_image_methods/test_kernel_image_methods small_images",
     "image_streams": "images/kernel_read_write/test_image_streams small_images",
@@ -75,6 +76,8 @@ def judge(output: str) -> Verdict:
     if re.search(r"^FAILED |FAILED$", output, re.MULTILINE):
         return "fail", first_match(r"ERROR|[Ee]rror|[Ff]ailed|FAILED", output)
     if re.search(SKIPPED, output, re.MULTILINE):
+        return "skip", ""
+    if "Testing single precision? NO" in output and " fp64 " not in output:
         return "skip", ""
     if re.search(r"^PASSED ", output, re.MULTILINE):
         return "pass", ""
