@@ -66,3 +66,29 @@ __BFLOAT16(3)
 __BFLOAT16(4)
 __BFLOAT16(8)
 __BFLOAT16(16)
+
+#ifdef cl_intel_subgroup_matrix_multiply_accumulate
+#define __PRODUCT(factors, k, A, B, Sum) \
+  __FUNCTION Sum intel_sub_group_##factors##_matrix_mad_k##k(A, B##8, Sum);
+#define __ROWS(factors, k, A, B, Sum)    \
+  __PRODUCT(factors, k, A, B, Sum)       \
+  __PRODUCT(factors, k, A##2, B, Sum##2) \
+  __PRODUCT(factors, k, A##4, B, Sum##4) __PRODUCT(factors, k, A##8, B, Sum##8)
+#define __SIGNS(bits, k, A)                  \
+  __ROWS(i##bits##_i##bits, k, A, int, int)  \
+  __ROWS(i##bits##_u##bits, k, A, uint, int) \
+  __ROWS(u##bits##_i##bits, k, u##A, int, int) __ROWS(u##bits##_u##bits, k, u##A, uint, int)
+#define __MATRICES(A) \
+  __SIGNS(8, 32, A)   \
+  __SIGNS(4, 64, A) __ROWS(f16_f16, 16, A, int, float) __ROWS(bf16_bf16, 16, A, int, float)
+// A row of the first factor has 32 bytes, which the lanes of the least sub-group share.
+#if __zeppole_least_sub_group_size == 8
+__MATRICES(int)
+#else
+__MATRICES(short)
+__ROWS(bf16_bf16, 16, short, int, short)
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__ROWS(f16_f16, 16, short, int, half)
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#endif
+#endif

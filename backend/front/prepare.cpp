@@ -25,6 +25,7 @@ constexpr unsigned kMaxWorkGroupSize = 1024;
 constexpr StringRef kKernelBodyPrefix = "__clang_ocl_kern_imp_";
 
 constexpr StringRef kPicksLanes = "zeppole.picks-lanes";
+constexpr StringRef kMultipliesMatrices = "zeppole.multiplies-matrices";
 constexpr StringRef kAsksSubGroupSize = "zeppole.asks-sub-group-size";
 // Inlining can grow a program exponentially. Hashcat's largest kernels need a tenth of this.
 constexpr size_t kMaxInlinedInstructions = 4'000'000;
@@ -123,11 +124,12 @@ void relaxPrivateVolatiles(Function& function) {
 
 // A kernel that picks lanes by number, and neither states nor asks the size of its sub-groups, has
 // assumed one. CLBlast's GEMM does, and assumes 8, which is what Intel's compiler gives it. Where
-// there is no such size, the least comes nearest.
+// there is no such size, the least comes nearest. Matrix products need the least too.
 void assumeSubGroupSize(Function& kernel, const Device& device) {
-  if (kernel.hasMetadata("intel_reqd_sub_group_size") || !kernel.hasFnAttribute(kPicksLanes) ||
-      kernel.hasFnAttribute(kAsksSubGroupSize))
-    return;
+  const bool assumes =
+      kernel.hasFnAttribute(kMultipliesMatrices) ||
+      (kernel.hasFnAttribute(kPicksLanes) && !kernel.hasFnAttribute(kAsksSubGroupSize));
+  if (!assumes || kernel.hasMetadata("intel_reqd_sub_group_size")) return;
   kernel.addFnAttr(kAssumedSubGroupSize);
   kernel.setMetadata("intel_reqd_sub_group_size",
                      MDNode::get(kernel.getContext(),
@@ -150,6 +152,8 @@ void noteSubGroupUse(Function& function, const Function& callee) {
   const StringRef name = callee.getName();
   if (callee.hasFnAttribute(kPicksLanes) || name.starts_with("_Z23intel_sub_group_shuffle"))
     function.addFnAttr(kPicksLanes);
+  if (callee.hasFnAttribute(kMultipliesMatrices) || name.contains("_matrix_mad_k"))
+    function.addFnAttr(kMultipliesMatrices);
   if (callee.hasFnAttribute(kAsksSubGroupSize) || name.ends_with("sub_group_sizev") ||
       name.ends_with("sub_groupsv"))
     function.addFnAttr(kAsksSubGroupSize);

@@ -43,6 +43,7 @@ SourceRange payloadOf(const Inst& inst) {
   // The first coordinate is the send's other source, so that two need not be neighbours.
   if (inst.op == Op::Sample || inst.op == Op::Fetch)
     return {inst.sourceCount > 1 ? 1U : 0U, inst.sourceCount};
+  if (inst.op == Op::MatrixMad) return {0, inst.sourceCount};
   const bool inPlace =
       inst.op == Op::Store || (inst.op == Op::Atomic && inst.access.space != Space::Flat);
   return inPlace ? SourceRange{inst.access.addressOperands(), inst.sourceCount} : SourceRange{};
@@ -55,6 +56,7 @@ bool needsLaneRegister(const Inst& inst, unsigned index) {
 }
 
 bool clobbersEarly(const Inst& inst) {
+  if (inst.op == Op::MatrixMad) return false;
   return inst.op == Op::Shuffle || inst.access.apart ||
          (inst.resultCount > 1 && payloadOf(inst).size() != 0);
 }

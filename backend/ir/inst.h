@@ -107,7 +107,8 @@ inline constexpr int8_t kNoFlag = -1;
 struct Inst {
   Op op = Op::Mov;
   Op inner = Op::Mov;
-  uint8_t truthTable = 0;  // bit (a + 2 * b + 4 * c)
+  uint8_t truthTable = 0;             // bit (a + 2 * b + 4 * c)
+  std::array<Type, 2> factorTypes{};  // of a MatrixMad
   Condition condition = Condition::None;
   Chain chain = Chain::None;
   isa::MathFunction math = isa::MathFunction::None;

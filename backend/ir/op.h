@@ -63,6 +63,9 @@ enum class Op : uint8_t {
   ImageWrite,  // coordinates, four channels
   BlockRead,   // of an image, for the whole thread: x in bytes, y
   BlockWrite,  // x, y, rows
+  LeftFactor,  // its rows, for the products that follow in the block
+  RightFactor,
+  MatrixMad,  // the rows of the addend, whose registers the result takes
   Fence,
   SamplerFlush,
   Barrier,
@@ -147,6 +150,9 @@ inline constexpr OpInfo kOps[] = {
     {"imagewrite", isa::Opcode::Illegal, kMessage | kStaged | kEffect},
     {"blockread", isa::Opcode::Illegal, kMessage | kStaged},
     {"blockwrite", isa::Opcode::Illegal, kMessage | kStaged | kEffect},
+    {"leftfactor", isa::Opcode::Illegal, kMessage | kStaged | kEffect},
+    {"rightfactor", isa::Opcode::Illegal, kMessage | kStaged | kEffect},
+    {"matrixmad", isa::Opcode::Illegal, kMessage | kEffect},
     {"fence", isa::Opcode::Illegal, kMessage | kEffect},
     {"samplerflush", isa::Opcode::Illegal, kMessage | kEffect},
     {"barrier", isa::Opcode::Illegal, kMessage | kEffect},

@@ -227,7 +227,10 @@ class LaneAllocator {
     const SourceRange payload = payloadOf(inst);
     const Slot payloadSlot =
         payload.size() > 1 ? gatherPayload(inst, payload, results == 0) : kNoSlot;
-    Slot first = results > 1 ? clearRun(inst, payloadSlot, payload.size()) : kNoSlot;
+    const bool inPlace = inst.op == Op::MatrixMad && payloadSlot != kNoSlot;
+    Slot first = inPlace       ? payloadSlot
+                 : results > 1 ? clearRun(inst, payloadSlot, payload.size())
+                               : kNoSlot;
 
     for (unsigned i = 0; i < inst.sourceCount; ++i) {
       Operand& source = inst.source[i];
@@ -238,7 +241,7 @@ class LaneAllocator {
       source = source.withSource(at(slot));
     }
     if (reusesSources) releaseSources(payloadSlot, payload.size());
-    if (results == 1) first = hints_.choose(inst.result.id, now_ + 1);
+    if (results == 1 && !inPlace) first = hints_.choose(inst.result.id, now_ + 1);
     if (!reusesSources) releaseSources(payloadSlot, payload.size());
 
     code().push_back(&inst);

@@ -14,7 +14,8 @@ using namespace ir;
 // Scratch is reserved for every thread of the device, so large private arrays run narrow.
 constexpr unsigned kComfortableScratchBytes = 64 << 10;
 
-unsigned stagingRegisters(const Inst& inst, const Block& block, const Device& device, const Layout& layout) {
+unsigned stagingRegisters(const Inst& inst, const Block& block, const Device& device,
+                          const Layout& layout) {
   if (inst.op == Op::BlockRead) return 1 + inst.resultCount;
   if (inst.op == Op::BlockWrite) return inst.sourceCount - 1;
   if (!hasPlan(inst)) return 0;
@@ -49,6 +50,7 @@ class WidthChooser {
       for (const Inst* inst : block.insts) {
         layout.stagingRegisters =
             std::max(layout.stagingRegisters, stagingRegisters(*inst, block, device_, layout));
+        layout.hasFactors |= inst->op == Op::MatrixMad;
         layout.hasDoubles |= inst->op == Op::Double;
         hasTernaries |= !inst->uniform && inst->op == Op::Mad && inst->isFloat();
       }

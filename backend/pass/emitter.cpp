@@ -139,7 +139,9 @@ isa::Inst& Emitter::jump(Guard guard, bool backward) {
   return inst;
 }
 
-isa::Inst& Emitter::join() { return push(Opcode::Join, {layout_.width, 0, false}, isa::null(), {}); }
+isa::Inst& Emitter::join() {
+  return push(Opcode::Join, {layout_.width, 0, false}, isa::null(), {});
+}
 
 void Emitter::emit(const ir::Inst& inst, Guard guard) {
   guard_ = guard;
@@ -185,6 +187,9 @@ void Emitter::emit(const ir::Inst& inst, Guard guard) {
     case Op::ImageWrite: laneMessage(inst); break;
     case Op::BlockRead:
     case Op::BlockWrite: imageBlock(inst); break;
+    case Op::LeftFactor:
+    case Op::RightFactor: placeFactor(inst); break;
+    case Op::MatrixMad: matrixMad(inst); break;
     case Op::Fence: fence(inst); break;
     case Op::SamplerFlush: flushSampler(); break;
     case Op::Barrier: barrier(); break;

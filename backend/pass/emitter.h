@@ -123,6 +123,10 @@ class Emitter {
   void ballot(const ir::Inst& inst);
   void testLive(const ir::Inst& inst);
 
+  // emit_matrix.cpp
+  void placeFactor(const ir::Inst& inst);
+  void matrixMad(const ir::Inst& inst);
+
   // emit_message.cpp
   void send(const isa::Message& message, Lanes lanes, const isa::Operand& dst,
             const isa::Operand& address, const isa::Operand& data = isa::null());

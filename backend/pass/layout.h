@@ -1,6 +1,7 @@
 // How one kernel divides the register file:
 //
-//   r0 | local ids, payload and uniform values | staging | doubles | spill addresses | lanes
+//   r0 | local ids, payload and uniform values | staging | factors | doubles | spill addresses |
+//   lanes
 //
 // A per-lane register always holds lane i in dword i and is only written under the execution
 // mask, so the lanes that wait elsewhere keep their values. What is written without the mask, or
@@ -38,6 +39,7 @@ struct Layout {
   unsigned unusedRegisters = 0;   // the last ones
   unsigned slotLimit = kMaxSlots;
   unsigned spillSlots = 0;
+  bool hasFactors = false;  // of matrix products
   bool hasDoubles = false;
   bool hasSpillAddresses = false;  // two slots of one bank: each lane's offset, and a sum
   // Slots of two registers would all start in one bank of the register file, and three sources
@@ -57,7 +59,12 @@ struct Layout {
 
   unsigned localIdRegister(unsigned dimension) const { return 1 + dimension * banks(); }
   unsigned payloadRegister() const { return localIdRegister(3); }
-  unsigned wideScalarRegister() const { return scalarRegisters + stagingRegisters; }
+  // The right factor has eight registers, and the left one up to eight rows of 32 bytes.
+  unsigned rightFactorRegister() const { return scalarRegisters + stagingRegisters; }
+  unsigned leftFactorRegister() const { return rightFactorRegister() + 8; }
+  unsigned wideScalarRegister() const {
+    return hasFactors ? leftFactorRegister() + registersFor(8 * 32) : rightFactorRegister();
+  }
   unsigned wideSlotRegister(unsigned slot) const {
     return wideScalarRegister() + registersFor(8 * (kWideScalars + slot * width));
   }

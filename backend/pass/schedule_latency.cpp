@@ -17,6 +17,7 @@ constexpr size_t kWindow = 64;
 
 // Cycles, as IGC's LatencyTable.h estimates them for Gen12LP.
 unsigned latencyOf(const Inst& inst) {
+  if (inst.op >= Op::LeftFactor && inst.op <= Op::MatrixMad) return 30;
   if (info(inst.op).has(kMessage)) return inst.access.space == Space::Local ? 40 : 200;
   if (inst.op == Op::Input || inst.op == Op::Header) return 0;
   if (inst.op == Op::Math) return 22;

@@ -86,6 +86,7 @@ class Analysis {
       case Op::Sample:
       case Op::Fetch:
       case Op::BlockRead:
+      case Op::MatrixMad:
       case Op::Broadcast:
       case Op::LocalId:
       case Op::LaneId: return Uniformity::Varying;

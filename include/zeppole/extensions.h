@@ -56,6 +56,7 @@ inline constexpr Extension kLanguageExtensions[] = {
     {"cl_intel_subgroups_long"},
     {"cl_intel_subgroup_local_block_io"},
     {"cl_intel_bfloat16_conversions"},
+    {"cl_intel_subgroup_matrix_multiply_accumulate", 1, 1, false, &Features::dpas},
     {"cl_khr_expect_assume"},
     {"cl_khr_spirv_no_integer_wrap_decoration"},
     {"cl_khr_spirv_linkonce_odr"},

@@ -1,4 +1,5 @@
 // Address spaces, atomics, copies and the functions that work-items call together.
+#include <CL/cl_ext.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -244,6 +245,56 @@ TEST(IntelSubGroups, BlocksReachLocalMemory) {
     out[i] = room[31 - i] + 100 * intel_sub_group_block_read(room + 16);)",
                            {{16}, {16}}, 16, "__attribute__((intel_reqd_sub_group_size(16)))");
   for (int i = 0; i < 16; ++i) EXPECT_EQ(out[i], 31 - i + 100 * (i + 16)) << i;
+}
+
+// Each product is compared with the same sum written out, from shuffled rows.
+TEST(Matrices, AreMultipliedForEveryKindOfFactor) {
+  if (info<std::string>(clGetDeviceInfo, gpu().device, CL_DEVICE_EXTENSIONS)
+          .find("matrix_multiply") == std::string::npos)
+    GTEST_SKIP();
+  const size_t lanes =
+      info<std::vector<size_t>>(clGetDeviceInfo, gpu().device, CL_DEVICE_SUB_GROUP_SIZES_INTEL)[0];
+  // `left` and `right` are the number in the low bits of x, and `valid` keeps float factors small
+  // and whole.
+  struct Kind {
+    const char* name;
+    int bits;
+    const char* sign;
+    const char* sum;
+    const char* left;
+    const char* right;
+    const char* valid = "x";
+  };
+  for (const Kind& kind :
+       {Kind{"u8_i8_matrix_mad_k32", 8, "u", "int", "(uchar)x", "(char)x"},
+        {"i4_i4_matrix_mad_k64", 4, "", "int", "(int)(x << 28) >> 28", "(int)(x << 28) >> 28"},
+        {"f16_f16_matrix_mad_k16", 16, "", "float", "as_half((ushort)x)", "as_half((ushort)x)",
+         "x & 0x87008700 | 0x40004000"},
+        {"bf16_bf16_matrix_mad_k16", 16, "", "float", "as_float(x << 16)", "as_float(x << 16)",
+         "x & 0x80e080e0 | 0x40004000"}}) {
+    const auto out =
+        results(fmt::format(R"(
+      uint8 rows = valid((uint8)(1, 2, 3, 4, 5, 6, 7, 8) * (i + 9) * 0x9e3779b9), column = valid(rows * 0x85ebca6b >> 3);
+      {0}{1}8 a = convert_{0}{1}8(rows);
+      {2}8 start = ({2}8)(i, 1, 2, 3, 4, 5, 6, 7), sum = start;
+      for (int round = out[i]; round < 2; ++round) sum = intel_sub_group_{3}(a, as_int8(column), sum);
+      {2}2 two = intel_sub_group_{3}(a.s67, as_int8(column), start.s67);
+      {2} one = intel_sub_group_{3}(a.s0, as_int8(column), start.s0);
+      {2}8 once = 0;
+      for (int bit = 0; bit < 256; bit += {4}) {{
+        uint8 held = intel_sub_group_shuffle(rows, bit / {5}) >> bit % {5};
+        for (int m = 0; m < 8; ++m) once[m] += left(held[m]) * right(column[bit / 32] >> bit % 32);
+      }}
+      out[i] = all(sum == start + 2 * once) + 2 * all(two == (start + once).s67) + 4 * (one == i + once.s0);)",
+                            kind.sign, lanes == 8 ? "int" : "short", kind.sum, kind.name, kind.bits,
+                            256 / lanes),
+                {{lanes}, {lanes}}, lanes,
+                fmt::format("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                            "{0} left(uint x) {{ return {1}; }} {0} right(uint x) {{ return {2}; }}"
+                            "uint8 valid(uint8 x) {{ return {3}; }}",
+                            kind.sum, kind.left, kind.right, kind.valid));
+    EXPECT_THAT(out, Each(7)) << kind.name;
+  }
 }
 
 TEST(IntelSubGroups, BlocksInterleaveTheLanes) {

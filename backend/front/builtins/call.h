@@ -36,6 +36,7 @@ llvm::Value* expandConversion(const Call& call);
 llvm::Value* expandMemory(const Call& call);
 llvm::Value* expandAtomic(const Call& call);
 llvm::Value* expandImage(const Call& call);
+llvm::Value* expandMatrix(const Call& call);
 llvm::Value* expandCollective(const Call& call);
 
 llvm::Value* expandPrintf(Builder& b, llvm::CallInst& call);
@@ -51,6 +52,9 @@ Rounding roundingOf(llvm::StringRef suffix);
 // Converts an integer or a float to the floating-point type `to`.
 llvm::Value* convertToFloat(Builder& b, llvm::Value* x, bool isSigned, llvm::Type* to,
                             Rounding rounding);
+
+// Between floats and the bits of bfloat16 numbers.
+llvm::Value* convertBfloat16(Builder& b, llvm::Value* x, llvm::Type* to);
 
 enum FenceFlags : unsigned {
   kLocalFence = 1,

@@ -45,17 +45,6 @@ Miss compareRounded(Builder& b, Value* rounded, Value* x, bool isSigned) {
           b.CreateOr(under, isSigned ? b.CreateICmpSLT(back, x) : b.CreateICmpULT(back, x))};
 }
 
-// A bfloat16 is the high half of a float. It is rounded to nearest even, and a NaN stays one.
-Value* convertBfloat16(Builder& b, Value* x, Type* to) {
-  Type* dwords = to->getWithNewType(b.getInt32Ty());
-  if (to->isFPOrFPVectorTy()) return b.CreateBitCast(b.CreateShl(b.CreateZExt(x, dwords), 16), to);
-  Value* bits = b.CreateBitCast(x, dwords);
-  Value* rounded = b.CreateAdd(b.CreateAdd(bits, ConstantInt::get(dwords, 0x7fff)),
-                               b.CreateAnd(b.CreateLShr(bits, 16), 1));
-  bits = b.CreateSelect(b.CreateFCmpUNO(x, x), b.CreateOr(bits, 0x400000), rounded);
-  return b.CreateTrunc(b.CreateLShr(bits, 16), to);
-}
-
 }  // namespace
 
 Rounding roundingOf(StringRef suffix) {
@@ -92,6 +81,17 @@ Value* convertToFloat(Builder& b, Value* x, bool isSigned, Type* to, Rounding ro
     bits = b.CreateSelect(miss.above, b.CreateSelect(negative, larger, smaller), bits);
   }
   return b.CreateBitCast(bits, to);
+}
+
+// A bfloat16 is the high half of a float. It is rounded to nearest even, and a NaN stays one.
+Value* convertBfloat16(Builder& b, Value* x, Type* to) {
+  Type* dwords = to->getWithNewType(b.getInt32Ty());
+  if (to->isFPOrFPVectorTy()) return b.CreateBitCast(b.CreateShl(b.CreateZExt(x, dwords), 16), to);
+  Value* bits = b.CreateBitCast(x, dwords);
+  Value* rounded = b.CreateAdd(b.CreateAdd(bits, ConstantInt::get(dwords, 0x7fff)),
+                               b.CreateAnd(b.CreateLShr(bits, 16), 1));
+  bits = b.CreateSelect(b.CreateFCmpUNO(x, x), b.CreateOr(bits, 0x400000), rounded);
+  return b.CreateTrunc(b.CreateLShr(bits, 16), to);
 }
 
 Value* expandConversion(const Call& c) {

@@ -72,7 +72,7 @@ Value* expandFromLibrary(const Call& call) {
 Value* expand(const Call& call) {
   for (auto* family :
        {expandWorkItem, expandFloat, expandInteger, expandRelational, expandConversion,
-        expandMemory, expandAtomic, expandImage, expandCollective}) {
+        expandMemory, expandAtomic, expandImage, expandMatrix, expandCollective}) {
     if (Value* value = family(call)) return value;
   }
   // Where the library has the very overload, it is not one that works element by element.

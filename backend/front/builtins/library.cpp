@@ -53,7 +53,7 @@ void describeHardwareOperation(Function& function) {
   if (name == "barrier" || name == "fence") {
     function.setConvergent();
   } else if (name == "shuffle" || name == "ballot" || name == "read_first" ||
-             name.starts_with("image_block_")) {
+             name.starts_with("image_block_") || name.starts_with("matrix_")) {
     // The result depends on which lanes are active, so equal calls may not be merged or moved.
     function.setConvergent();
     function.setOnlyAccessesInaccessibleMemory();

@@ -24,11 +24,12 @@
 #include <llvm/Transforms/Scalar/InferAlignment.h>
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
-#include <llvm/Transforms/Scalar/LoopRotation.h>
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/Evaluator.h>
+#include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/LoopRotationUtils.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "backend/front/lower.h"
@@ -39,6 +40,11 @@ namespace zeppole::front {
 namespace {
 
 using namespace llvm;
+
+// Forgetting only a loop's own evolutions takes a walk over all that depends on the loop.
+constexpr bool kForgetAllEvolutions = true;
+// LICM's time grows with the square of a loop's blocks, and such a loop has no register to spare.
+constexpr size_t kMaxBlocksForHoisting = 5000;
 
 // Named address spaces are disjoint, and nothing writes to constant memory.
 struct AddressSpaceAliases : AAResultBase {
@@ -146,12 +152,33 @@ struct Passes::Analyses {
 
   bool hasLoops(Function& function) { return !functions.getResult<LoopAnalysis>(function).empty(); }
 
+  // LLVM's own pass keeps scalar evolution up to date, by a walk over the kernel for each value
+  // moved.
+  void rotateLoops(Function& kernel) {
+    constexpr unsigned kMaxHeaderSize = 16;
+    run(LoopSimplifyPass(), kernel);
+    run(LCSSAPass(), kernel);
+    LoopInfo& all = functions.getResult<LoopAnalysis>(kernel);
+    DominatorTree& dominators = functions.getResult<DominatorTreeAnalysis>(kernel);
+    AssumptionCache& assumptions = functions.getResult<AssumptionAnalysis>(kernel);
+    const SimplifyQuery query(kernel.getDataLayout(), &dominators, &assumptions);
+    const SmallVector<Loop*, 4> outermostFirst = all.getLoopsInPreorder();
+    for (Loop* loop : reverse(outermostFirst)) {
+      LoopRotation(loop, &all, &functions.getResult<TargetIRAnalysis>(kernel), &assumptions,
+                   &dominators, nullptr, nullptr, query, false, kMaxHeaderSize, false);
+    }
+    PreservedAnalyses kept;
+    kept.preserve<LoopAnalysis>();
+    kept.preserve<DominatorTreeAnalysis>();
+    functions.invalidate(kernel, kept);
+  }
+
   // Unrolls the loops whose trip count is known, if they are short or index private arrays.
   bool unroll(Function& kernel) {
     const size_t before = functions.getResult<LoopAnalysis>(kernel).getLoopsInPreorder().size();
+    rotateLoops(kernel);
     LoopPassManager passes;
-    passes.addPass(LoopRotatePass());
-    passes.addPass(LoopFullUnrollPass());
+    passes.addPass(LoopFullUnrollPass(2, false, kForgetAllEvolutions));
     run(createFunctionToLoopPassAdaptor(std::move(passes)), kernel);
     return functions.getResult<LoopAnalysis>(kernel).getLoopsInPreorder().size() != before;
   }
@@ -188,8 +215,10 @@ void Passes::optimize(Function& kernel, bool hugeBuffers) {
   if (a.hasLoops(kernel)) {
     LoopPassManager passes;
     passes.addPass(LICMPass(LICMOptions()));
-    a.run(createFunctionToLoopPassAdaptor(std::move(passes), true), kernel);
-    if (a.run(LoopUnrollPass(), kernel)) a.run(simplifyCfg(), kernel);
+    if (kernel.size() <= kMaxBlocksForHoisting)
+      a.run(createFunctionToLoopPassAdaptor(std::move(passes), true), kernel);
+    if (a.run(LoopUnrollPass(LoopUnrollOptions(2, false, kForgetAllEvolutions)), kernel))
+      a.run(simplifyCfg(), kernel);
   }
   a.run(EarlyCSEPass(true), kernel);
   a.run(InferAlignmentPass(), kernel);

@@ -62,6 +62,7 @@ Selector::Parts Selector::call(const CallInst& call) {
     return {b_.math(function, ir::Type::F, {partsOf(call.getArgOperand(0))[0]})};
   }
   if (name.consume_front("image_")) return imageOperation(name, call);
+  if (name.consume_front("matrix_")) return matrixProduct(name, call);
   if (name == "barrier") {
     entry_.env.barrierCount = 1;
     b_.append({Op::Barrier, ir::Type::UD, {}});

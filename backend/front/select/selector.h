@@ -88,6 +88,9 @@ class Selector {
   void declareImageOrSampler(const llvm::Argument& argument);
   Parts imageOperation(llvm::StringRef name, const llvm::CallInst& call);
 
+  // select_matrix.cpp
+  Parts matrixProduct(llvm::StringRef name, const llvm::CallInst& call);
+
   // select_arguments.cpp
   Operand atStart(const ir::Inst& inst);
   Operand input(uint32_t offset);
@@ -140,6 +143,8 @@ class Selector {
   llvm::DenseMap<const llvm::Value*, uint32_t> payloadOffsets_;
   llvm::DenseMap<const llvm::GlobalVariable*, uint32_t> localOffsets_;
   llvm::DenseMap<uint32_t, uint8_t> samplers_;
+  // What the registers of each matrix factor hold, and the block that put it there.
+  std::array<std::pair<const llvm::Value*, ir::BlockId>, 2> factors_{};
   Operand privateBase_;
   // Added to local and private offsets where the first of them could be taken for null.
   uint32_t bias_;
