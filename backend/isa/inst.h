@@ -77,11 +77,12 @@ struct Operand {
   bool negate = false;
   bool abs = false;
   bool indirect = false;
-  int16_t addressOffset = 0;  // when indirect: bytes added to the address, -512 to 511
-  uint64_t bits = 0;          // of an immediate, zero-extended
+  int16_t addressOffset =
+      0;  // when indirect: bytes added to the address, -512 to 511; twice that on Xe2
   // For madm, math.invm and math.rsqtm, whose operands are consecutive elements: which of mme0 to
   // mme7 holds the bits that do not fit the register.
   uint8_t macro = kNoMacro;
+  uint64_t bits = 0;  // of an immediate, zero-extended
 
   constexpr bool isNull() const { return file == File::Null; }
   constexpr bool isImmediate() const { return file == File::Immediate; }
@@ -228,8 +229,6 @@ struct Inst {
   constexpr Format format() const { return info(opcode).format; }
   constexpr bool isSend() const { return format() == Format::Send; }
   constexpr bool isBranch() const { return format() == Format::Branch; }
-  // On Gen12LP: see isOutOfOrder in pipes.h.
-  constexpr bool isOutOfOrder() const { return isSend() || opcode == Opcode::Math; }
   constexpr bool isMacro() const {
     return opcode == Opcode::Madm || math >= MathFunction::InvMacro;
   }

@@ -92,8 +92,9 @@ constexpr Codes themselves(Enum first, Enum last, Codes all = {}) {
 }
 
 inline constexpr Codes kGroupPredicates = themselves(Predicate::None, Predicate::All32);
-inline constexpr Codes kConditions = themselves(Condition::None, Condition::Le,
-                                                themselves(Condition::Overflow, Condition::Unordered));
+inline constexpr Codes kConditions =
+    themselves(Condition::None, Condition::Le,
+               themselves(Condition::Overflow, Condition::Unordered));
 inline constexpr Codes kMathFunctions =
     themselves(MathFunction::Inv, MathFunction::Cos,
                themselves(MathFunction::FloatDivide, MathFunction::RsqrtMacro));

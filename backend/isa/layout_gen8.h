@@ -66,7 +66,8 @@ inline constexpr Layout kGen11Layout = [] {
      .abs = {39, 39}, .negate = {40, 40}, .vertical = {89, 88}, .horizontal = {91, 90}},
     {.type = {108, 106}, .isImmediate = {45, 45}, .number = {125, 118}, .byte = {117, 113},
      .abs = {41, 41}, .negate = {42, 42}, .horizontal = {112, 111}, .immediate = {124, 109}}}};
-  const Codes common = {{UD, 0}, {D, 1}, {UW, 2}, {W, 3}, {UQ, 6}, {Q, 7}, {HF, 8}, {F, 9}, {DF, 10}};
+  const Codes common = {{UD, 0}, {D, 1}, {UW, 2}, {W, 3}, {UQ, 6}, {Q, 7},
+                        {HF, 8}, {F, 9}, {DF, 10}};
   layout.registerTypes = common.with({{UB, 4}, {B, 5}});
   layout.immediateTypes = common.with({{UV, 4}, {V, 5}, {VF, 11}});
   return layout;

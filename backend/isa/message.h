@@ -26,7 +26,8 @@ enum class MessageKind : uint8_t {
   // Up to four consecutive dwords at each lane's address, one channel after another in registers.
   UntypedRead,  // [lsc] a64, simd, channels
   UntypedWrite,
-  // `count` elements at each lane's address. Bytes (1, 2 or 4 of them) share the lane's dword.
+  // `count` elements at each lane's address. Bytes (1, 2 or 4 of them) share the lane's dword;
+  // with a64, Gen8 and Gen9 also take 8, which fill a qword.
   // Without a64, dwords come singly and their addresses count dwords; qwords need a64.
   ScatteredRead,  // a64, simd, elementBytes (1, 4, 8), count, constantCache
   ScatteredWrite,
@@ -182,6 +183,6 @@ Send buildSend(const Device& device, const Message& message);
 // Nothing if the message is unknown or sets reserved bits. Descriptors held in a0 must have been
 // filled in (Send::resolved). The lengths are not compared with payloadLengths(): validate() does
 // that. An lsc message takes `simd` from the execution size.
-std::optional<Message> decodeMessage(const Device& device, const Send& send, unsigned execSize = 1);
+std::optional<Message> decodeMessage(const Device& device, const Send& send, unsigned execSize);
 
 }  // namespace zeppole::isa

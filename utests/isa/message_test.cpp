@@ -134,13 +134,13 @@ TEST(Message, AnyDecodedMessageBuildsToItself) {
       const uint64_t bits = random();
       const Send send{.descriptor = static_cast<uint32_t>(bits & (random() | 0x7FFF) & 0x6E7FFFFF),
                       .sfid = static_cast<Sfid>(bits >> 60)};
-      const auto message = decodeMessage(device, send);
+      const auto message = decodeMessage(device, send, 8);
       if (!message) continue;
       const auto [header, address, data, response] = payloadLengths(device, *message);
       if (header + address + data > 15 || response > 31) continue;
       ++found;
       Send built = buildSend(device, *message);
-      ASSERT_EQ(decodeMessage(device, built.resolved(0, built.source1Length << 6)), message)
+      ASSERT_EQ(decodeMessage(device, built.resolved(0, built.source1Length << 6), 8), message)
           << device.name << std::hex << " 0x" << send.descriptor << ' ' << int(send.sfid);
     }
   }

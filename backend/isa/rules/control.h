@@ -21,19 +21,20 @@ inline constexpr Rule kControl[] = {
   {"swsb-combination", "this instruction has no room for this distance beside this token", kAll,
    [](S s) {
      const Swsb swsb = s.inst.swsb;
-     return swsb.distance != 0 && swsb.mode != TokenMode::None && !canCarry(s.device, s.inst, swsb); }},
-  {"swsb-token", "out-of-order instructions set a token, and no others do; before Xe2 the last "
-   "send need not", kAll, [](S s) {
+     return swsb.distance != 0 && swsb.mode != TokenMode::None &&
+            !canCarry(s.device, s.inst, swsb); }},
+  {"swsb-token", "out-of-order instructions set a token, and no others do; the last send need "
+   "not", kAll, [](S s) {
      const bool sets = s.inst.swsb.mode == TokenMode::Set;
      if (!s.features.softwareScoreboard || !isOutOfOrder(s.device, s.inst)) return sets;
-     return !sets && !s.inst.atomic && !(s.inst.send.endOfThread && !s.features.inOrderMath); }},
+     return !sets && !s.inst.atomic && !s.inst.send.endOfThread; }},
   {"option-unsupported", "NoPreempt is for Gen11 and Serialize for fused EUs; a send has no "
    "dependency control, nor on Gen11 Switch", kAll, [](S s) {
      const Inst& inst = s.inst;
      const bool gen11 = s.device.isa == IsaFamily::Gen11;
      return (inst.noPreempt && !gen11) || (inst.serialize && !s.features.fusedEus) ||
-            (inst.isSend() &&
-             (inst.noDependencyClear || inst.noDependencyCheck || (gen11 && inst.threadSwitch))); }},
+            (inst.isSend() && (inst.noDependencyClear || inst.noDependencyCheck ||
+                               (gen11 && inst.threadSwitch))); }},
   {"control-switch", "without a software scoreboard, a write to cr0 or sr0 needs Switch", kAlu,
    [](S s) {
      return !s.features.softwareScoreboard && !s.inst.threadSwitch &&

@@ -41,8 +41,8 @@ inline constexpr Rule kErrata[] = {
      return s.dst.region.step() > 2 ? source.byte % 4 != 0
                                     : source.region.uniformStride(s.inst.execSize) == 2U; }},
   {"erratum-fence-discard", "on Xe2, no fence discards (Wa_22017182272)", kSend, [](S s) {
-     return isOn(s, IsaFamily::Xe2) &&
-            breaksMessageRule(s, [](const Message& m) { return m.action == FenceAction::Discard; }); }},
+     return isOn(s, IsaFamily::Xe2) && breaksMessageRule(s, [](const Message& m) {
+       return m.action == FenceAction::Discard; }); }},
 };
 // clang-format on
 

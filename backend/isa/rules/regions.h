@@ -113,6 +113,11 @@ inline bool packsNarrowLanes(S s, O source) {
 // SIMD1 is one channel of a group, and uses that channel's bits of the mask and the flag.
 inline bool breaksAlign16(S s) {
   if (s.anyOperand([](O o) { return o.file != File::Grf; })) return true;
+  // Gen8 replicates a pair of halves, and reads packed ones from the start of a register.
+  if (!s.features.mixedFloat &&
+      s.anySource([&](O o) { return o.type == Type::HF && (isBroadcast(s, o) || o.byte != 0); })) {
+    return true;
+  }
   if (s.inst.execSize == 1) {
     if (s.inst.isMacro()) return true;
     const bool firstChannel = s.dst.byte % std::min(4 * sizeOf(s.dst.type), 16U) == 0;
@@ -171,7 +176,8 @@ inline constexpr Rule kRegions[] = {
             s.anyOperand(isOtherArchitectureRegister); }},
   {"region-narrow", "on this GPU bytes and words that lie far apart pack only at matching offsets",
    kAlu, [](S s) {
-     return !s.features.subDwordRegions && s.anySource([&](O o) { return packsNarrowLanes(s, o); }); }},
+     return !s.features.subDwordRegions &&
+            s.anySource([&](O o) { return packsNarrowLanes(s, o); }); }},
 
   {"destination-packed-byte", "only a plain move can write packed bytes", kAlu, [](S s) {
      return s.inst.execSize > 1 && s.destinationStrideBytes() == 1 && !isRawMove(s); }},
@@ -192,7 +198,8 @@ inline constexpr Rule kRegions[] = {
      const auto upper = [&](unsigned lane) { return s.dst.byte + lane * stride >= size; };
      const unsigned half = s.inst.execSize / 2;
      return (s.is(Math) || s.device.isa == IsaFamily::Gen8) && s.dst.file == File::Grf &&
-            !s.dst.indirect && half != 0 && upper(2 * half - 1) && (upper(half - 1) || !upper(half)); }},
+            !s.dst.indirect && half != 0 && upper(2 * half - 1) &&
+            (upper(half - 1) || !upper(half)); }},
   {"half-integer-conversion", "between half and integer, the destination has dword stride and "
    "alignment", kAlu, [](S s) {
      const bool converts = s.dst.type == Type::HF ? s.anySource(isInteger)
@@ -239,8 +246,9 @@ inline constexpr Rule kRegions[] = {
                            s.dst.byte % 16 != 0); }},
 
   {"ternary-align16", "before Gen11, three-source operands are general registers, packed from a "
-   "multiple of 16 bytes or scalars of up to 32 bits; one lane off such a multiple has no mask "
-   "or flag", kTernary, [](S s) { return s.features.align16 && breaksAlign16(s); }},
+   "multiple of 16 bytes or scalars of up to 32 bits, and on Gen8 halves fill a register; one "
+   "lane off such a multiple has no mask or flag", kTernary,
+   [](S s) { return s.features.align16 && breaksAlign16(s); }},
   {"ternary-operand", "three-source operands are direct general registers or accumulators; src0 "
    "and src2 may be 16-bit immediates, and from Gen12 the destination null", kTernary, [](S s) {
      if (s.dst.isNull() && !s.features.softwareScoreboard) return true;
@@ -250,7 +258,8 @@ inline constexpr Rule kRegions[] = {
   {"ternary-alignment", "on Gen11 and Gen12LP a three-source destination is aligned to 8 bytes, as "
    "is src2 unless it is a scalar", kTernary, [](S s) {
      return !s.features.align16 && s.features.floatRegions &&
-            (s.dst.byte % 8 != 0 || (!isBroadcast(s, s.sources[2]) && s.sources[2].byte % 8 != 0)); }},
+            (s.dst.byte % 8 != 0 ||
+             (!isBroadcast(s, s.sources[2]) && s.sources[2].byte % 8 != 0)); }},
   {"ternary-source2", "from Gen11, src2 is a scalar, or has the destination's stride and offset",
    kTernary, [](S s) {
      return !s.features.align16 && !isBroadcast(s, s.sources[2]) &&

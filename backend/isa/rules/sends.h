@@ -73,18 +73,20 @@ inline constexpr Rule kSends[] = {
             response.overlaps(sourceFootprint(s.device, s.inst, 0)); }},
   {"send-message", "the descriptor names a message that this GPU has, with no reserved bit set",
    kSend, [](S s) {
-     return !s.inst.send.descriptorInRegister && !decodeMessage(s.device, s.inst.send, s.inst.execSize); }},
+     return !s.inst.send.descriptorInRegister &&
+            !decodeMessage(s.device, s.inst.send, s.inst.execSize); }},
   {"send-length", "the payload and response lengths are those of the message", kSend, [](S s) {
      return breaksMessageRule(s, [&](const Message& m) { return hasWrongLengths(s, m); }); }},
   {"send-size", "a message has a slot for each lane of the send, and a transposed one is SIMD1",
    kSend, [](S s) {
      return breaksMessageRule(s, [&](const Message& m) {
-       return m.transposed ? s.inst.execSize > 1 : hasLaneSlots(m) && s.inst.execSize > m.simd; }); }},
+       return m.transposed ? s.inst.execSize > 1
+                           : hasLaneSlots(m) && s.inst.execSize > m.simd; }); }},
   {"send-surface", "this message cannot reach this kind of surface", kSend,
    [](S s) { return breaksMessageRule(s, [](const Message& m) { return !allowsSurface(m); }); }},
   {"eot-source", "the payload that ends a thread lies in r112 or above", kSend, [](S s) {
-     return s.inst.send.endOfThread &&
-            s.anySource([&](O o) { return !o.isNull() && o.number < kFirstEndOfThreadRegister; }); }},
+     return s.inst.send.endOfThread && s.anySource([&](O o) {
+       return !o.isNull() && o.number < kFirstEndOfThreadRegister; }); }},
   {"eot-destination", "the send that ends a thread has no destination", kSend,
    [](S s) { return s.inst.send.endOfThread && !s.dst.isNull(); }},
   {"eot-target", "a thread ends by, and only by, the end-of-thread message", kSend, [](S s) {

@@ -62,7 +62,8 @@ inline constexpr Rule kTypeRules[] = {
      return !s.features.softwareScoreboard && s.sources.size() == 2 && !second.isImmediate() &&
             second.file != File::Grf; }},
   {"immediate-position", "only the last of two sources can be an immediate", kBasic,
-   [](S s) { return s.dst.isImmediate() || (s.sources.size() == 2 && s.sources[0].isImmediate()); }},
+   [](S s) {
+     return s.dst.isImmediate() || (s.sources.size() == 2 && s.sources[0].isImmediate()); }},
   {"immediate-byte", "there are no byte immediates", kAlu,
    [](S s) { return s.anySource([](O o) { return o.isImmediate() && isByte(o); }); }},
   {"immediate-vector", "a vector immediate needs a destination aligned to 16 bytes, with a stride "
@@ -141,7 +142,8 @@ inline constexpr Rule kTypeRules[] = {
      if (std::ranges::any_of(integerFactors(s), isAccumulator)) return true;
      return !s.features.separatePipes &&
             ((s.sources.size() == 3 && isAccumulator(s.sources[2])) ||
-             (isReal(s.dst) && s.anySource([](O o) { return isAccumulator(o) && isInteger(o); }))); }},
+             (isReal(s.dst) &&
+              s.anySource([](O o) { return isAccumulator(o) && isInteger(o); }))); }},
   {"accumulator-type", "the accumulator holds no bytes", kAlu,
    [](S s) { return s.anyOperand([](O o) { return isAccumulator(o) && isByte(o); }); }},
   {"accumulator-lanes", "the accumulator holds one register of dwords, and from Gen12 two", kAlu,
@@ -163,7 +165,8 @@ inline constexpr Rule kTypeRules[] = {
      return s.anyOperand([&](O o) {
        if (o.file != File::Grf) return !o.isNull() || &o != &s.sources[0];
        if (&o == &s.sources[1]) return o.byte != 0;
-       return 8 * o.byte % ((&o == &s.sources[2] ? row : s.inst.execSize) * bitsOf(o.type)) != 0; }); }},
+       const unsigned elements = &o == &s.sources[2] ? row : s.inst.execSize;
+       return 8 * o.byte % (elements * bitsOf(o.type)) != 0; }); }},
 };
 // clang-format on
 
