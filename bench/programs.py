@@ -72,8 +72,7 @@ def captured(name: str, command: Sequence[str]) -> Program:
     if not (folder / "0.options").exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        run = simulated.run("intel", command, timeout=300, simulator=["--no-exec"],
-                            env=interposed(capture=folder))
+        run = simulated.run("intel", command, timeout=300, env=interposed(capture=folder))
         if not (folder / "0.options").exists():
             sys.exit(f"bench: {name} built no program:\n{run.output}")
     path = max(sorted(folder.glob("*.cl")), key=lambda source: source.stat().st_size)

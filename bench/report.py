@@ -78,9 +78,9 @@ def chart(tables: Mapping[str, Table]) -> str:
     def x(ratio: float) -> int:
         return round(left + 64 * (math.log2(min(max(ratio, 0.5), 128)) + 1))
     parts = [f'<rect width="740" height="{bottom + 30}" fill="white"/>',
-             '<text x="10" y="20">Times better than</text>',
-             *(f'<text x="{125 + 40 * n}" y="20" fill="{colour}">{NAMES[driver]}</text>'
-               for n, (driver, colour) in enumerate(COLOURS.items())),
+             '<text x="10" y="20">Times better than '
+             + " and ".join(f'<tspan fill="{colour}">{NAMES[driver]}</tspan>'
+                            for driver, colour in COLOURS.items()) + ", cut off at 128</text>",
              '<text x="10" y="38" fill="#57606a">A small dot is one program, a large one the '
              'geometric mean, and a black bar the target.</text>']
     for ratio in (2.0 ** n for n in range(-1, 8)):

@@ -24,6 +24,10 @@ std::vector<int64_t> results(const std::string& body, const Range& range, size_t
   return out;
 }
 
+std::vector<size_t> subGroupSizes() {
+  return info<std::vector<size_t>>(clGetDeviceInfo, gpu().device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+}
+
 TEST(GenericPointers, ReachEverySpace) {
   const auto out = results(R"(
     local long shared[12];
@@ -202,7 +206,7 @@ TEST(Collectives, WorkAtEveryWidthWithAShortLastSubGroup) {
   for (size_t k = 0; k < std::size(kCollectives); ++k) {
     body += fmt::format("out[{} + i] = {};\n", k * kItems, kCollectives[k].first);
   }
-  for (const int width : {8, 16, 32}) {
+  for (const int width : subGroupSizes()) {
     const auto out = results(body, {{kItems}, {kItems}}, std::size(kCollectives) * kItems,
                              fmt::format("#pragma OPENCL EXTENSION cl_khr_fp16 : "
                                          "enable\n__attribute__((intel_reqd_sub_group_size({})))",
@@ -252,8 +256,7 @@ TEST(Matrices, AreMultipliedForEveryKindOfFactor) {
   if (info<std::string>(clGetDeviceInfo, gpu().device, CL_DEVICE_EXTENSIONS)
           .find("matrix_multiply") == std::string::npos)
     GTEST_SKIP();
-  const size_t lanes =
-      info<std::vector<size_t>>(clGetDeviceInfo, gpu().device, CL_DEVICE_SUB_GROUP_SIZES_INTEL)[0];
+  const size_t lanes = subGroupSizes()[0];
   // `left` and `right` are the number in the low bits of x, and `valid` keeps float factors small
   // and whole.
   struct Kind {
@@ -308,37 +311,38 @@ TEST(IntelSubGroups, BlocksInterleaveTheLanes) {
 }
 
 TEST(IntelSubGroups, ImageBlocksHoldLongsAndSixteenRows) {
-  std::vector<uint32_t> pixels(32 * 16);
+  std::vector<uint32_t> pixels(64 * 16);
   std::iota(pixels.begin(), pixels.end(), 0);
   const cl_image_format format{CL_R, CL_UNSIGNED_INT32};
   const cl_image_desc shape{
-      .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 32, .image_height = 16};
+      .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 64, .image_height = 16};
   const Memory image =
       create(clCreateImage, gpu().context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data());
-  std::vector<uint64_t> out(24);
+  const size_t size = subGroupSizes()[0];
+  std::vector<uint64_t> out(48);
   run(makeKernel(build(R"(
-    __attribute__((intel_reqd_sub_group_size(8))) kernel void test(read_write image2d_t image, global ulong* out) {
+    __attribute__((intel_reqd_sub_group_size(SIZE))) kernel void test(read_write image2d_t image, global ulong* out) {
       int i = get_global_id(0);
       out[i] = intel_sub_group_block_read_ul2(image, (int2)(8, 1)).y;
-      out[8 + i] = intel_sub_group_block_read_us16(image, (int2)0).sd;
+      out[16 + i] = intel_sub_group_block_read_us16(image, (int2)0).sd;
       intel_sub_group_block_write_ul(image, (int2)(0, 15), out[i]);
       barrier(CLK_IMAGE_MEM_FENCE);
-      out[16 + i] = read_imageui(image, (int2)(i + 5, 15)).x;
+      out[32 + i] = read_imageui(image, (int2)(i + 5, 15)).x;
     })",
-                       "-cl-std=CL3.0")),
-      {{8}, {8}}, image, out);
-  for (uint64_t i = 0; i < 8; ++i) {
-    EXPECT_EQ(out[i], (66 + 2 * i) | (67 + 2 * i) << 32);
-    EXPECT_EQ(out[8 + i], i % 2 == 0 ? 13 * 32 + i / 2 : 0);
-    EXPECT_EQ(out[16 + i], 71 + i);
+                       fmt::format("-cl-std=CL3.0 -DSIZE={}", size))),
+      {{size}, {size}}, image, out);
+  for (uint64_t i = 0; i < size; ++i) {
+    EXPECT_EQ(out[i], (130 + 2 * i) | (131 + 2 * i) << 32);
+    EXPECT_EQ(out[16 + i], i % 2 == 0 ? 13 * 64 + i / 2 : 0);
+    EXPECT_EQ(out[32 + i], 135 + i);
   }
 }
 
-TEST(IntelSubGroups, AKernelThatNeverAsksTheirSizeGetsEight) {
+TEST(IntelSubGroups, AKernelThatNeverAsksTheirSizeGetsTheLeast) {
   EXPECT_THAT(
       std::span<const int64_t>(results("out[i] = intel_sub_group_shuffle(i, 0);", {{32}, {32}}, 32))
           .last(8),
-      Each(24));
+      Each(32 - subGroupSizes()[0]));
 }
 
 TEST(Printf, FormatsEveryKindOfArgument) {

@@ -210,7 +210,11 @@ TEST_P(Math, StaysWithinItsLimit) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Every, Math, testing::ValuesIn(kFunctions));
+INSTANTIATE_TEST_SUITE_P(Every, Math, testing::ValuesIn(kFunctions), [](const auto& test) {
+  std::string name = test.param.expression;
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name + std::to_string(test.index);
+});
 
 // Short functions are repeated for each element and long ones become loops; some have two results.
 TEST(Vectors, AgreeWithScalars) {
