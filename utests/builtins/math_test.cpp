@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <mpfr.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "utests/builtins/numbers.h"
