@@ -36,7 +36,6 @@ void Pipeline::walk(const cmd::ComputeWalker& walker, bool overlapsNext) {
   }
   if (walker.emitInline) launch->inlineData = std::as_bytes(std::span(walker.inlineData));
   launch->indirectOffset = walker.indirectOffset;
-  launch->messageSimdWidth = 8U << walker.messageSimdCode;
   launch->scratchSurface = state_.cfe->scratchSurface << 10;
   launch->fusionDisabled = state_.cfe->unfused && batch_.device.features.fusedEus;
   launch->largeRegisters = state_.largeRegisters;

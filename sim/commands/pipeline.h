@@ -95,7 +95,6 @@ std::optional<Launch> Pipeline::describeLaunch(const Walker& walker, const Descr
   launch.samplerOffset = descriptor.samplerOffset;
   launch.slmSize = *slm;
   launch.alternateFloatMode = descriptor.alternateFloatMode;
-  launch.retainDenormals = descriptor.denormsSetByKernel;
   launch.roundingMode = descriptor.roundingMode;
   launch.singleProgramFlow = descriptor.singleProgramFlow;
   return checkGroup(launch) ? std::optional(launch) : std::nullopt;

@@ -75,7 +75,6 @@ struct Launch {
   GeneratedIds generatedIds;
   std::span<const std::byte> inlineData;  // Empty without Emit Inline Parameter.
   uint32_t indirectOffset = 0;            // Indirect Data Start Address, from generalHeap.base.
-  uint32_t messageSimdWidth = 0;          // 0 stands for simdWidth.
   uint32_t scratchSurface = 0;            // Dword 1 of CFE_STATE as it is; 0 without scratch.
   bool largeRegisters = false;            // STATE_COMPUTE_MODE's Large GRF Mode.
   bool systolicMode = false;              // Set in both PIPELINE_SELECT and the walker.
@@ -92,7 +91,6 @@ struct Launch {
 
   // The interface descriptor's part of cr0.
   bool alternateFloatMode = false;
-  bool retainDenormals = false;  // Denorm Mode.
   uint32_t roundingMode = 0;
   bool singleProgramFlow = false;
 

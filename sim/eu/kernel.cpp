@@ -1,5 +1,6 @@
 #include "sim/eu/kernel.h"
 
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -115,7 +116,10 @@ void Kernel::decode(Context& context, uint32_t ip) {
   int64_t furthestTarget = 0;
   for (bool goesOn = true; goesOn || offset <= furthestTarget;) {
     const std::optional<isa::Inst> inst = isa::decode(*context.device, code.subspan(offset));
-    if (!inst) fail("illegal-opcode", "the bytes at offset {} are no instruction", offset);
+    if (!inst) {
+      fail("illegal-opcode", "the bytes at offset {} are no instruction: {:02x}", offset,
+           fmt::join(code.subspan(offset).first(std::min<size_t>(code.size() - offset, 16)), " "));
+    }
     instructions_.push_back(
         {.inst = *inst, .ip = static_cast<uint32_t>(ip + offset), .id = newId()});
     const int64_t target =

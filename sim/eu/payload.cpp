@@ -142,8 +142,7 @@ void loadRegisters(Thread& thread, const Seat& seat, uint64_t group) {
   }
   thread.write(kStateAt, std::array{placeOf(*context.device, seat), thread.physicalId << 21,
                                     thread.dispatched, thread.dispatched});
-  thread.write(kControlAt,
-               launch.roundingMode << 4 | (launch.retainDenormals ? kFloatDenormals : 0));
+  thread.write(kControlAt, launch.roundingMode << 4);
   // The subslice's rank among the enabled ones.
   thread.write<uint32_t>(kMessageControlAt, std::popcount(launch.topology.dualSubsliceMask &
                                                           ((1U << seat.subslice) - 1)));

@@ -221,7 +221,11 @@ void Scoreboard::checkFences(Context& context, const State& state, const Usage& 
   for (const uint32_t issued : state.holder) {
     const Usage& holder = usages_[issued];
     if (usage.needsFencesDone && holder.isFence) {
-      fail("fence-wait", "the fence at offset {} has not been waited for", holder.offset);
+      const std::string detail =
+          fmt::format("the fence at offset {} has not been waited for", holder.offset);
+      // Mesa counts on the order of messages where it can.
+      if (context.traps.fenceNeedsCommit) fail("fence-wait", "{}", detail);
+      context.warn("fence-wait", detail);
     }
     if (races && holder.isLocalMessage && !holder.isFence) {
       context.warn(
