@@ -128,8 +128,8 @@ TEST(Message, KnowsHowFarAnAddressOffsetReaches) {
 }
 
 TEST(Message, AnyDecodedMessageBuildsToItself) {
-  std::mt19937_64 random(1);
   for (const Device& device : principalDevices()) {
+    std::mt19937_64 random(device.ipVersion);
     for (int found = 0; found < 2000;) {
       const uint64_t bits = random();
       const Send send{.descriptor = static_cast<uint32_t>(bits & (random() | 0x7FFF) & 0x6E7FFFFF),

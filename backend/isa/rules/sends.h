@@ -40,7 +40,8 @@ inline bool hasWrongLengths(S s, const Message& m) {
   // A few lanes of 64-bit values leave their second register empty.
   const bool few = 2 * s.inst.execSize <= m.simd && !m.transposed;
   const auto differs = [&](unsigned given, unsigned wanted, bool wide) {
-    return given != wanted && !(few && wide && given + 1 == wanted);
+    const bool shortened = few && wide && given + 1 == wanted;
+    return given != wanted && !shortened;
   };
   const bool wide = m.elementBytes == 8;
   return differs(send.source0Length(), header + address, m.a64) ||

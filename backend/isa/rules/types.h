@@ -46,7 +46,7 @@ inline bool lacksSystolicTypes(S s) {
     return o.type == Type::F || (wideRegisters && o.type == factor && sizeOf(factor) == 2);
   };
   return !isSum(s.dst) || !isSum(s.sources[0]) || factor != s.sources[2].type ||
-         (sizeOf(factor) != 2 && !(wideRegisters && factor == Type::TF32));
+         (sizeOf(factor) != 2 && (!wideRegisters || factor != Type::TF32));
 }
 
 // clang-format off
