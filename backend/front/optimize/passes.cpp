@@ -52,6 +52,7 @@ struct AddressSpaceAliases : AAResultBase {
   static unsigned spaceOf(const MemoryLocation& location) {
     return location.Ptr->getType()->getPointerAddressSpace();
   }
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how LLVM finds them
   AliasResult alias(const MemoryLocation& a, const MemoryLocation& b, AAQueryInfo&,
                     const Instruction*) {
     const bool apart = spaceOf(a) != spaceOf(b) && spaceOf(a) != kGeneric && spaceOf(b) != kGeneric;
@@ -60,6 +61,7 @@ struct AddressSpaceAliases : AAResultBase {
   ModRefInfo getModRefInfoMask(const MemoryLocation& location, AAQueryInfo&, bool) {
     return spaceOf(location) == kConstant ? ModRefInfo::NoModRef : ModRefInfo::ModRef;
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
   bool invalidate(Function&, const PreservedAnalyses&, FunctionAnalysisManager::Invalidator&) {
     return false;
   }
