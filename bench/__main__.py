@@ -31,8 +31,10 @@ def small_and_large(what: str, *calls: str) -> dict[str, str]:
 # For each probe, the titles of its figures.
 HOST_PROBES = {
     "launch": {"launch": "set an argument and enqueue"},
+    "replay": {"replay": "100 launches, replayed if possible"},
     "waits": {"launch-finish": "enqueue and finish",
               "launch-wait": "enqueue and wait for its event",
+              "launch-read": "enqueue and read without blocking",
               "event-chain": "enqueue after the last event"},
     "transfers": small_and_large("a buffer", "create", "initialise", "read", "write", "map"),
     "copies": small_and_large("a buffer", "copy", "fill"),

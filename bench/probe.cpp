@@ -1,6 +1,7 @@
 // Times one OpenCL driver, which the environment picks. `./dev bench` runs it, in a fresh process
 // for each probe, and reads the "figure NAME VALUE" lines. Times are in microseconds, memory in
 // MiB.
+#include <CL/cl_ext.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -113,6 +114,37 @@ void launch() {
   report("launch", timeEach(2000, [&] { saxpy.enqueue(); }));
 }
 
+// From a command buffer if the driver has them in our revision, and else one by one.
+void replay() {
+  constexpr int kLaunches = 100;
+  Saxpy saxpy;
+#define EXTENSION(name) \
+  reinterpret_cast<name##_fn>(clGetExtensionFunctionAddressForPlatform(gpu().platform, #name))
+  const auto offered = info<std::vector<cl_name_version>>(clGetDeviceInfo, gpu().device,
+                                                          CL_DEVICE_EXTENSIONS_WITH_VERSION);
+  if (std::ranges::none_of(offered, [](const cl_name_version& row) {
+        return row.name == std::string_view(CL_KHR_COMMAND_BUFFER_EXTENSION_NAME) &&
+               row.version < CL_MAKE_VERSION(0, 9, 5);
+      })) {
+    return report("replay", timeEach(20, [&] {
+                    for (int i = 0; i < kLaunches; ++i) saxpy.enqueue();
+                  }));
+  }
+  const std::array<cl_properties, 3> list = {CL_COMMAND_BUFFER_FLAGS_KHR,
+                                             CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR};
+  cl_command_buffer_khr commands =
+      create(EXTENSION(clCreateCommandBufferKHR), 1, &saxpy.queue, list.data());
+  for (int i = 0; i < kLaunches; ++i) {
+    check(EXTENSION(clCommandNDRangeKernelKHR)(commands, nullptr, nullptr, saxpy.kernel, 1, nullptr,
+                                               &kItems, nullptr, 0, nullptr, nullptr, nullptr));
+  }
+  check(EXTENSION(clFinalizeCommandBufferKHR)(commands));
+  const auto enqueue = EXTENSION(clEnqueueCommandBufferKHR);
+  report("replay",
+         timeEach(20, [&] { check(enqueue(0, nullptr, commands, 0, nullptr, nullptr)); }));
+  check(EXTENSION(clReleaseCommandBufferKHR)(commands));
+}
+
 void waits() {
   Saxpy saxpy;
   report("launch-finish", timeEach(200, [&] {
@@ -123,6 +155,12 @@ void waits() {
            Event done;
            saxpy.enqueue(done.address());
            check(clWaitForEvents(1, done.address()));
+         }));
+  float result = 0;
+  report("launch-read", timeEach(200, [&] {
+           saxpy.enqueue();
+           check(clEnqueueReadBuffer(saxpy.queue, saxpy.y, CL_FALSE, 0, sizeof result, &result, 0,
+                                     nullptr, nullptr));
          }));
   Event last;
   report("event-chain", timeEach(1000, [&] {
@@ -245,8 +283,9 @@ void compileAndLink() {
 void probe(const std::vector<std::string>& words) {
   if (words.size() == 3 && words[0] == "compile") return compile(words[1], words[2]);
   const std::pair<std::string, void (*)()> probes[] = {
-      {"start", start},   {"launch", launch},       {"waits", waits},   {"transfers", transfers},
-      {"copies", copies}, {"link", compileAndLink}, {"images", images}, {"sleep", longWait}};
+      {"start", start},         {"launch", launch},  {"waits", waits},
+      {"transfers", transfers}, {"copies", copies},  {"link", compileAndLink},
+      {"images", images},       {"sleep", longWait}, {"replay", replay}};
   std::string usage = "usage: zeppole-bench compile FILE OPTIONS";
   for (const auto& [name, function] : probes) {
     if (words.size() == 1 && words[0] == name) return function();

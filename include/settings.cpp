@@ -59,6 +59,7 @@ constexpr DebugFlagInfo kDebugFlags[] = {
     {Debug::Ir, "ir", "print the IR"},
     {Debug::Asm, "asm", "print the assembly"},
     {Debug::Api, "api", "print the reason for each OpenCL error"},
+    {Debug::Batches, "batches", "print the commands of each submission"},
     {Debug::Timeline, "timeline", "write calls and commands to zeppole-PID.json, for Perfetto"},
 };
 

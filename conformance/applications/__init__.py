@@ -72,6 +72,7 @@ def ffmpeg() -> Iterator[Test]:
     require("ffmpeg", "ffmpeg")
     for name in FILTERS:
         yield Test(f"ffmpeg/{name}", script("filters", name), judge_by_status, env=ENV)
+    yield Test("ffmpeg/va-api", script("video"), judge_by_status, env=ENV)
 
 
 def judge_opencv(output: str) -> Verdict:

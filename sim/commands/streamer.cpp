@@ -10,13 +10,6 @@ constexpr uint32_t kTimeSliceCommands = 1 << 16;
 constexpr uint32_t kEngineRegisterBytes = 0x800;
 constexpr uint64_t kSecond = 1'000'000'000;
 
-uint32_t lengthOf(uint32_t header) {
-  const bool isMi = header >> 29 == 0;
-  const bool single =
-      isMi ? header < cmd::miOpcode(0x10) : header >> 27 == cmd::renderOpcode(1, 0, 0) >> 27;
-  return single ? 1 : (header & 0xff) + 2;
-}
-
 bool holds(cmd::Compare compare, uint32_t found, uint32_t wanted) {
   switch (compare) {
     case cmd::Compare::Greater: return found > wanted;
@@ -61,7 +54,7 @@ bool Streamer::step() {
   }
   const auto* dwords = reinterpret_cast<const uint32_t*>(bytes.data());
   const Command* command = findCommand(dwords[0]);
-  const uint32_t length = lengthOf(dwords[0]);
+  const uint32_t length = cmd::lengthOf(dwords[0]);
   batch_.command = command ? command->name : "a command";
   batch_.commandAddress = next_;
   if (!batch_.check(command != nullptr, rule::kUnknownCommand,
@@ -283,10 +276,10 @@ bool Streamer::walkerFollows(bool signals) {
   for (uint64_t address = next_, count = 0; count < kTimeSliceCommands; ++count) {
     const auto bytes = batch_.from(address);
     const auto* dwords = reinterpret_cast<const uint32_t*>(bytes.data());
-    if (bytes.empty() || 4 * lengthOf(dwords[0]) > bytes.size()) return false;
+    if (bytes.empty() || 4 * cmd::lengthOf(dwords[0]) > bytes.size()) return false;
     const Command* command = findCommand(dwords[0]);
-    if (!command || lengthOf(dwords[0]) < command->minDwords) return false;
-    address += 4 * lengthOf(dwords[0]);
+    if (!command || cmd::lengthOf(dwords[0]) < command->minDwords) return false;
+    address += 4 * cmd::lengthOf(dwords[0]);
     switch (command->opcode) {
       case cmd::GpgpuWalker::kOpcode:
       case cmd::ComputeWalker::kOpcode: return true;

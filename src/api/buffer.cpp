@@ -1,4 +1,4 @@
-#include "src/api/memory.h"
+#include "src/api/external_memory.h"
 #include "src/core/transfer.h"
 
 using namespace zeppole;
@@ -78,19 +78,16 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties* 
                                     cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   return create(status, [&] {
     auto& context = get<core::Context>(handle);
-    bool addressed = false;
-    auto properties = readProperties(list, CL_INVALID_PROPERTY, [&](auto name, auto value) {
-      if (name != CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT || value > CL_TRUE) unknownProperty();
-      addressed = value == CL_TRUE;
-    });
+    MemoryProperties properties(context, list);
     flags = checkFlags(flags);
     require(size != 0 && size <= context.device.memoryBytes, CL_INVALID_BUFFER_SIZE,
             "the size is zero or too large");
+    if (properties.dmaBuf >= 0) {
+      checkImport(flags, host);
+      return properties.publish(Memory::externalBuffer(context, flags, size, properties.dmaBuf));
+    }
     checkHostPointer(flags, host);
-    const auto buffer = Memory::buffer(context, flags, size, host);
-    buffer->properties = std::move(properties);
-    if (addressed) buffer->publishAddress();
-    return buffer.publish();
+    return properties.publish(Memory::buffer(context, flags, size, host));
   });
 }
 

@@ -1,4 +1,5 @@
 #include "src/api/platform.h"
+#include "src/api/video.h"
 #include "src/core/timeline.h"
 
 using namespace zeppole;
@@ -20,6 +21,10 @@ ContextProperties readContextProperties(const cl_context_properties* list) {
       const auto found = std::ranges::find(all, reinterpret_cast<cl_platform_id>(value));
       require(found != all.end(), CL_INVALID_PLATFORM, "the platform is not this driver's");
       properties.platform = *found;
+      return;
+    }
+    if (name == CL_CONTEXT_VA_API_DISPLAY_INTEL) {
+      if (value != 0) checkDisplay(reinterpret_cast<void*>(value));
       return;
     }
     require(name == CL_CONTEXT_INTEROP_USER_SYNC && (value == CL_TRUE || value == CL_FALSE),

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "src/api/api.h"
+#include "src/api/video.h"
 
 namespace {
 
@@ -52,6 +53,12 @@ void* clGetExtensionFunctionAddress(const char* name) {
            ALIAS("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo),
            ENTRY(clGetKernelSuggestedLocalWorkSizeKHR),
            ENTRY(clSetKernelArgDevicePointerEXT),
+           ENTRY(clEnqueueAcquireExternalMemObjectsKHR),
+           ENTRY(clEnqueueReleaseExternalMemObjectsKHR),
+           ENTRY(clGetDeviceIDsFromVA_APIMediaAdapterINTEL),
+           ENTRY(clCreateFromVA_APIMediaSurfaceINTEL),
+           ENTRY(clEnqueueAcquireVA_APIMediaSurfacesINTEL),
+           ENTRY(clEnqueueReleaseVA_APIMediaSurfacesINTEL),
            ENTRY(clHostMemAllocINTEL),
            ENTRY(clDeviceMemAllocINTEL),
            ENTRY(clSharedMemAllocINTEL),

@@ -1,6 +1,8 @@
 #include "src/api/image.h"
 
+#include "src/api/external_memory.h"
 #include "src/api/limits.h"
+#include "src/api/video.h"
 #include "src/core/image_format.h"
 
 using namespace zeppole;
@@ -66,26 +68,6 @@ gpu::ImageLayout shapeOf(const cl_image_desc& description) {
   return layout;
 }
 
-Memory::Image describe(const cl_image_format* format, const cl_image_desc* description,
-                       cl_mem_flags flags) {
-  require(format && core::elementSize(*format) != 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-          "no such image format");
-  require(description != nullptr, CL_INVALID_IMAGE_DESCRIPTOR, "no description");
-  gpu::ImageLayout layout = shapeOf(*description);
-  const auto formats = core::imageFormats();
-  const auto found = std::ranges::find_if(formats, [&](const core::ImageFormat& row) {
-    return row.order == format->image_channel_order &&
-           row.type == format->image_channel_data_type &&
-           core::allows(row, flags, description->image_type);
-  });
-  require(found != formats.end(), CL_IMAGE_FORMAT_NOT_SUPPORTED, "the format is not supported");
-  layout.format = found->surfaceFormat;
-  layout.elementSize = core::elementSize(*format);
-  layout.channelOrder = found->order;
-  layout.channelType = found->type;
-  return {*format, layout};
-}
-
 core::Ref<Memory> newImage(Context& context, cl_mem_flags flags, Memory::Image image,
                            const cl_image_desc& description, void* host) {
   gpu::ImageLayout& layout = image.layout;
@@ -105,6 +87,25 @@ core::Ref<Memory> newImage(Context& context, cl_mem_flags flags, Memory::Image i
   require(layout.slicePitch * layout.slices <= context.device.memoryBytes,
           CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image is larger than the memory");
   return Memory::image(context, flags, description.image_type, image, host);
+}
+
+// A dma-buf says nothing of its layout, so it is taken to be linear.
+core::Ref<Memory> importImage(Context& context, cl_mem_flags flags, Memory::Image image,
+                              const cl_image_desc& description, int dmaBuf) {
+  gpu::ImageLayout& layout = image.layout;
+  require(layout.type != ImageType::Buffer && !description.buffer, CL_INVALID_IMAGE_DESCRIPTOR,
+          "an imported image cannot use a buffer");
+  image.hostPitches = checkHostPitches(
+      layout, {size_t{layout.width} * layout.elementSize, layout.height, 1},
+      {description.image_row_pitch, description.image_slice_pitch}, CL_INVALID_IMAGE_DESCRIPTOR);
+  layout.rowPitch = image.hostPitches.row;
+  layout.choosePitches(context.device.gpu.model);
+  require(layout.rowPitch <= kMaxImageRowPitch &&
+              layout.rowPitch % (kImagePitchAlignment * layout.elementSize) == 0 &&
+              layout.slicePitch == image.hostPitches.slice &&
+              layout.type != ImageType::Image1dArray,
+          CL_INVALID_IMAGE_DESCRIPTOR, "the GPU cannot address an image with these pitches");
+  return Memory::externalImage(context, flags, description.image_type, image, dmaBuf);
 }
 
 // A 2D image may be seen with or without sRGB decoding, and as depth or red.
@@ -131,6 +132,7 @@ core::Ref<Memory> imageOver(Memory& parent, cl_mem_flags flags, Memory::Image im
     require(canReinterpret(image.format, parent.imageInfo->format),
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the two formats differ too much");
     layout.rowPitch = original.rowPitch;
+    layout.tiling = original.tiling;
   } else if (layout.type == ImageType::Image2d) {
     layout.rowPitch = description.image_row_pitch != 0 ? description.image_row_pitch : rowBytes;
     require(layout.rowPitch >= rowBytes && layout.rowPitch <= kMaxImageRowPitch,
@@ -160,28 +162,52 @@ cl_mem createOldImage(cl_context context, cl_mem_flags flags, const cl_image_for
 
 }  // namespace
 
+Memory::Image zeppole::api::describeImage(const cl_image_format* format,
+                                          const cl_image_desc* description, cl_mem_flags flags) {
+  require(format && core::elementSize(*format) != 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+          "no such image format");
+  require(description != nullptr, CL_INVALID_IMAGE_DESCRIPTOR, "no description");
+  gpu::ImageLayout layout = shapeOf(*description);
+  const auto formats = core::imageFormats();
+  const auto found = std::ranges::find_if(formats, [&](const core::ImageFormat& row) {
+    return row.order == format->image_channel_order &&
+           row.type == format->image_channel_data_type &&
+           core::allows(row, flags, description->image_type);
+  });
+  require(found != formats.end(), CL_IMAGE_FORMAT_NOT_SUPPORTED, "the format is not supported");
+  layout.format = found->surfaceFormat;
+  layout.elementSize = core::elementSize(*format);
+  layout.channelOrder = found->order;
+  layout.channelType = found->type;
+  return {*format, layout};
+}
+
 cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* list,
                                    cl_mem_flags flags, const cl_image_format* format,
                                    const cl_image_desc* description, void* host, cl_int* status) {
   return create(status, [&] {
     Context& context = get<Context>(handle);
-    auto properties =
-        readProperties(list, CL_INVALID_PROPERTY, [](auto, auto) { unknownProperty(); });
+    MemoryProperties properties(context, list);
+    if (properties.addressed) unknownProperty();
     core::Ref<Memory> image;
-    if (description && description->buffer) {
+    if (properties.dmaBuf >= 0) {
+      flags = checkFlags(flags);
+      checkImport(flags, host);
+      const Memory::Image described = describeImage(format, description, flags);
+      image = importImage(context, flags, described, *description, properties.dmaBuf);
+    } else if (description && description->buffer) {
       Memory& parent = get<Memory>(description->buffer, CL_INVALID_IMAGE_DESCRIPTOR);
       require(parent.context.get() == &context, CL_INVALID_IMAGE_DESCRIPTOR,
               "the memory object belongs to another context");
       flags = inheritFlags(parent, flags);
       checkHostPointer(0, host);
-      image = imageOver(parent, flags, describe(format, description, flags), *description);
+      image = imageOver(parent, flags, describeImage(format, description, flags), *description);
     } else {
       flags = checkFlags(flags);
-      const Memory::Image described = describe(format, description, flags);
+      const Memory::Image described = describeImage(format, description, flags);
       image = newImage(context, flags, described, *description, host);
     }
-    image->properties = std::move(properties);
-    return image.publish();
+    return properties.publish(image);
   });
 }
 
@@ -237,6 +263,7 @@ cl_int clGetImageInfo(cl_mem handle, cl_image_info name, size_t capacity, void* 
       case CL_IMAGE_DEPTH: return size_t{layout.type == ImageType::Image3d ? layout.slices : 0};
       case CL_IMAGE_ARRAY_SIZE: return size_t{layout.isArray() ? layout.slices : 0};
       case CL_IMAGE_BUFFER: return cl_mem{image.parent.get()};
+      case CL_IMAGE_VA_API_PLANE_INTEL: return videoPlaneOf(image).plane;
       case CL_IMAGE_NUM_MIP_LEVELS:
       case CL_IMAGE_NUM_SAMPLES: return cl_uint{0};
       default: unknownQuery();

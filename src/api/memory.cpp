@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "src/api/video.h"
 #include "src/core/transfer.h"
 
 using namespace zeppole;
@@ -141,6 +142,7 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t capacity, void
       case CL_MEM_OFFSET: return memory.originInParent;
       case CL_MEM_USES_SVM_POINTER: return Answer::boolean(memory.usesSharedMemory);
       case CL_MEM_PROPERTIES: return memory.properties;
+      case CL_MEM_VA_API_MEDIA_SURFACE_INTEL: return &videoPlaneOf(memory).surface;
       case CL_MEM_DEVICE_ADDRESS_EXT:
         require(memory.hasAddress(), CL_INVALID_OPERATION,
                 "the buffer was made without an address");

@@ -11,6 +11,9 @@
 // cl_khr_command_buffer
 #define CL_COMMAND_BUFFER_CONTEXT_KHR 0x1299
 
+// cl_khr_external_memory
+#define CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR 0x2052
+
 // cl_ext_buffer_device_address
 #define CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT 0x5000
 #define CL_MEM_DEVICE_ADDRESS_EXT 0x5001

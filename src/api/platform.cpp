@@ -51,6 +51,8 @@ cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t ca
       case CL_PLATFORM_EXTENSIONS: return joinNames(platform.extensions());
       case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return platform.extensions();
       case CL_PLATFORM_HOST_TIMER_RESOLUTION: return cl_ulong{1};
+      case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+        return cl_external_memory_handle_type_khr{CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR};
       case CL_PLATFORM_ICD_SUFFIX_KHR: return "ZEP";
       default: unknownQuery();
     }

@@ -1,5 +1,7 @@
 #include "src/core/memory.h"
 
+#include <poll.h>
+
 #include <system_error>
 
 #include "src/core/queue.h"
@@ -69,6 +71,42 @@ Ref<Memory> Memory::image(Context& context, cl_mem_flags flags, cl_mem_object_ty
             {size_t{layout.width} * layout.elementSize, layout.height, layout.slices});
   }
   return memory;
+}
+
+Ref<Memory> Memory::externalBuffer(Context& context, cl_mem_flags flags, size_t size, int dmaBuf) {
+  const Ref<Memory> buffer = new Memory(context, CL_MEM_OBJECT_BUFFER, flags, size);
+  buffer->attach(dmaBuf, 0);
+  return buffer;
+}
+
+Ref<Memory> Memory::externalImage(Context& context, cl_mem_flags flags, cl_mem_object_type type,
+                                  const Image& image, int dmaBuf, size_t offset) {
+  const Ref<Memory> memory =
+      new Memory(context, type, flags, image.layout.slicePitch * image.layout.slices);
+  memory->imageInfo = image;
+  memory->attach(dmaBuf, offset);
+  return memory;
+}
+
+void Memory::attach(int dmaBuf, size_t offset) {
+  try {
+    allocation_ = context->heap.attach(dmaBuf);
+  } catch (const std::system_error& error) {
+    require(error.code().value() != ENOMEM, CL_OUT_OF_RESOURCES, "the kernel driver has no memory");
+    throw Error{CL_INVALID_PROPERTY, "the descriptor is no dma-buf that this GPU can use"};
+  }
+  offset_ = offset;
+  require(offset + size <= allocation_->size,
+          imageInfo ? CL_INVALID_IMAGE_SIZE : CL_INVALID_BUFFER_SIZE, "the dma-buf is too small");
+}
+
+// A dma-buf is readable once its writers are done, and writable once its readers are too.
+void Memory::waitForOtherDrivers() const {
+  pollfd watch{.fd = allocation_->pages()[0]->dmaBuf.get(),
+               .events = static_cast<short>(kernelsMayWrite() ? POLLOUT : POLLIN)};
+  while (poll(&watch, 1, -1) < 0) {
+    if (errno != EINTR) drm::throwErrno("waiting for a dma-buf");
+  }
 }
 
 Ref<Memory> Memory::subBuffer(Memory& parent, cl_mem_flags flags, size_t origin, size_t size) {

@@ -45,10 +45,19 @@ class Memory final : public _cl_mem, public Counted {
     Extent origin, extent;
     bool writes;
   };
+  struct VideoPlane {
+    uint32_t surface;
+    cl_uint plane;
+    bool acquired = false;
+  };
 
   static Ref<Memory> buffer(Context& context, cl_mem_flags flags, size_t size, void* host);
   static Ref<Memory> image(Context& context, cl_mem_flags flags, cl_mem_object_type type,
                            const Image& image, void* host);
+  // These two use a dma-buf in place. The caller keeps its descriptor.
+  static Ref<Memory> externalBuffer(Context& context, cl_mem_flags flags, size_t size, int dmaBuf);
+  static Ref<Memory> externalImage(Context& context, cl_mem_flags flags, cl_mem_object_type type,
+                                   const Image& image, int dmaBuf, size_t offset = 0);
   // These two share the memory of `parent`.
   static Ref<Memory> subBuffer(Memory& parent, cl_mem_flags flags, size_t origin, size_t size);
   static Ref<Memory> imageOver(Memory& parent, cl_mem_flags flags, cl_mem_object_type type,
@@ -56,6 +65,8 @@ class Memory final : public _cl_mem, public Counted {
   ~Memory() override;
 
   gpu::View view() const { return {allocation_.get(), offset_, size}; }
+  bool isExternal() const { return static_cast<bool>(allocation_->pages()[0]->dmaBuf); }
+  void waitForOtherDrivers() const;
   bool kernelsMayWrite() const { return (flags & CL_MEM_READ_ONLY) == 0; }
 
   // Images have their own pitches; a rectangle command gives those of a buffer.
@@ -84,6 +95,7 @@ class Memory final : public _cl_mem, public Counted {
   Ref<Memory> parent;
   size_t originInParent = 0;
   std::optional<Image> imageInfo;
+  std::optional<VideoPlane> video;
   std::vector<cl_mem_properties> properties;
 
   // Lets a kernel see that its argument is gone, without keeping it.
@@ -94,6 +106,7 @@ class Memory final : public _cl_mem, public Counted {
       : context(owner), type(objectType), flags(memoryFlags), size(bytes) {}
 
   void useInPlace();
+  void attach(int dmaBuf, size_t offset);
   void planCleanUp(bool imported = false);
   void shareWith(Memory& source, size_t origin);
 

@@ -20,6 +20,8 @@ constexpr cl_name_version kApiExtensions[] = {
     {kFirst, "cl_khr_create_command_queue"},
     {kFirst, "cl_khr_device_uuid"},
     {kFirst, "cl_khr_extended_versioning"},
+    {kFirst, "cl_khr_external_memory"},
+    {kFirst, "cl_khr_external_memory_dma_buf"},
     {kFirst, "cl_khr_il_program"},
     {kFirst, "cl_khr_pci_bus_info"},
     {kFirst, "cl_khr_priority_hints"},
@@ -29,6 +31,7 @@ constexpr cl_name_version kApiExtensions[] = {
     {kFirst, "cl_intel_device_attribute_query"},
     {kFirst, "cl_intel_mem_force_host_memory"},
     {kFirst, "cl_intel_unified_shared_memory"},
+    {kFirst, "cl_intel_va_api_media_sharing"},
 };
 
 // A card needs a little of its memory for itself, and the system more of what it shares.

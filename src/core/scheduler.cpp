@@ -41,7 +41,10 @@ void Turn::deliver(std::function<void()> work, HostRange target) {
 }
 
 Scheduler::Scheduler(Context& context, const gpu::Gpu& gpu, drm::Context& node, gpu::Heap& heap)
-    : context_(context), traces_(timeline::isOn()), stream_(gpu, node, heap), clock_(gpu) {}
+    : context_(context),
+      traces_(timeline::isOn()),
+      stream_(gpu, node, heap, settings().debug.has(Debug::Batches)),
+      clock_(gpu) {}
 
 Ref<Event> Scheduler::makeEvent(const Command& command) {
   Ref<Event> event = make<Event>(context_, &command.queue, command.type,

@@ -90,9 +90,45 @@ bool prefersGpu(const Turn& turn, const Extent& extent) {
   return turn.mustWait() || gpu::volume(extent) >= kWorthTheGpu;
 }
 
+uint32_t tileColumnBits(const Place& place) {
+  const Memory* owner = place.owner.get();
+  if (!owner || !owner->imageInfo || owner->view().allocation != place.allocation.get()) return 0;
+  return gpu::tileColumnBits(owner->context->device.gpu.model, owner->imageInfo->layout.tiling);
+}
+
+// The place in a tiled image is where the box would start if the image were linear.
+void launchRetile(Context& context, Turn& turn, const Place& to, const Place& from,
+                  const Extent& extent, uint64_t period) {
+  gpu::Arguments arguments(context.device.gpu, *context.transferKernels().find("retile"));
+  std::array<std::array<uint32_t, 4>, 2> sides{};
+  for (size_t index = 0; const Place* place : {&to, &from}) {
+    const uint32_t pitch = place->pitches.row;
+    gpu::View view = viewOf(*place, place->pitches.spanOf(extent));
+    sides[index] = {pitch, tileColumnBits(*place)};
+    if (sides[index][1] != 0) {
+      view = place->owner->view();
+      const uint32_t offset = place->cpu - view.cpu();
+      sides[index][2] = offset % pitch;
+      sides[index][3] = offset / pitch;
+    }
+    arguments.setBuffer(index, view, index == 0);
+    ++index;
+  }
+  const std::array mask = {static_cast<uint32_t>(period - 1)};
+  arguments.setValue(2, std::as_bytes(std::span(sides)));
+  arguments.setValue(3, std::as_bytes(std::span(mask)));
+  gpu::Range range{.dimensions = 2};
+  range.global = {static_cast<uint32_t>(extent[0]), static_cast<uint32_t>(extent[1]), 1};
+  range.local = {std::min(range.global[0], 32U), std::min(range.global[1], 4U), 1};
+  turn.gpu().launch({arguments, range});
+}
+
 // Reads of the source wrap at `period` bytes, which makes a fill of a copy.
 void launchCopy(Context& context, Turn& turn, const Place& to, const Place& from,
                 const Extent& extent, uint64_t period = gpu::kWindowSize) {
+  if ((tileColumnBits(to) | tileColumnBits(from)) != 0) {
+    return launchRetile(context, turn, to, from, extent, period);
+  }
   const auto misalignment = [](const Place& place) {
     return reinterpret_cast<uintptr_t>(place.cpu) | place.pitches.row | place.pitches.slice;
   };

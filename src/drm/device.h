@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace zeppole::drm {
 
 struct PciLocation {
   uint32_t domain, bus, device, function;
+  bool operator==(const PciLocation&) const = default;
 };
 
 struct Properties {
@@ -78,6 +80,8 @@ class Context {
   virtual Object create(uint64_t address, uint64_t size, Placement placement) = 0;
   // Whole pages of the application's memory.
   virtual Object import(void* pages, uint64_t address, uint64_t size) = 0;
+  // Another driver's buffer, which only the GPU sees.
+  virtual Object attach(int dmaBuf, uint64_t address, uint64_t size) = 0;
   virtual void destroy(const Object& object) noexcept = 0;
 
   virtual void submit(const Submission& submission) = 0;
@@ -125,5 +129,8 @@ struct Candidate {
 
 // Tries every Intel render node whose row of the device table is `supported`.
 std::vector<Candidate> openDevices(bool (*supported)(const zeppole::Device& model));
+
+// Of the device behind any open DRM node.
+std::optional<PciLocation> locationOf(int node);
 
 }  // namespace zeppole::drm

@@ -15,10 +15,13 @@ bool hasNode(const drmDevice& device, int node) {
   return (device.available_nodes >> node & 1) != 0;
 }
 
-Properties describe(const drmDevice& device) {
+PciLocation locationOf(const drmDevice& device) {
   const drmPciBusInfo& bus = *device.businfo.pci;
-  Properties properties{.pciId = device.deviceinfo.pci->device_id,
-                        .location = {bus.domain, bus.bus, bus.dev, bus.func}};
+  return {bus.domain, bus.bus, bus.dev, bus.func};
+}
+
+Properties describe(const drmDevice& device) {
+  Properties properties{.pciId = device.deviceinfo.pci->device_id, .location = locationOf(device)};
   if (hasNode(device, DRM_NODE_PRIMARY)) {
     const std::string_view path = device.nodes[DRM_NODE_PRIMARY];
     properties.cardName = path.substr(path.rfind('/') + 1);
@@ -72,6 +75,15 @@ std::vector<Candidate> openDevices(bool (*supported)(const zeppole::Device& mode
   }
   drmFreeDevices(devices.data(), count);
   return candidates;
+}
+
+std::optional<PciLocation> locationOf(int node) {
+  drmDevicePtr device = nullptr;
+  if (drmGetDevice2(node, 0, &device) != 0) return std::nullopt;
+  const auto location =
+      device->bustype == DRM_BUS_PCI ? std::optional(locationOf(*device)) : std::nullopt;
+  drmFreeDevice(&device);
+  return location;
 }
 
 }  // namespace zeppole::drm

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "src/drm/kernel_driver.h"
+#include "src/drm/shared_handles.h"
 
 namespace zeppole::drm {
 namespace {
@@ -16,6 +16,7 @@ struct Setup {
   int node;
   std::optional<i915_engine_class_instance> computeEngine;
   drm_i915_gem_memory_class_instance localRegion{};
+  mutable SharedHandles handles;
 };
 
 class I915Context final : public Context {
@@ -78,8 +79,12 @@ class I915Context final : public Context {
     });
   }
 
+  Object attach(int dmaBuf, uint64_t address, uint64_t size) override {
+    return {setup_.handles.open(node_, dmaBuf), address, size};
+  }
+
   void destroy(const Object& object) noexcept override {
-    drmCloseBufferHandle(node_, object.handle);
+    setup_.handles.close(node_, object.handle);
   }
 
   void submit(const Submission& submission) override {

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <ctime>
 
-#include "src/drm/kernel_driver.h"
+#include "src/drm/shared_handles.h"
 
 namespace zeppole::drm {
 namespace {
@@ -18,6 +18,7 @@ struct Setup {
   drm_xe_engine_class_instance engine{};
   uint32_t systemRegion = 0, localRegion = 0;  // as masks
   uint64_t maxPriority = 0;
+  mutable SharedHandles handles;
 };
 
 drm_xe_sync userFence(uint64_t address, uint64_t value) {
@@ -72,11 +73,23 @@ class XeContext final : public Context {
     return object;
   }
 
+  // The kernel takes only a coherent mapping of memory whose caching it does not know.
+  Object attach(int dmaBuf, uint64_t address, uint64_t size) override {
+    const Object object{setup_.handles.open(node_, dmaBuf), address, size};
+    try {
+      bind(object, device.model.patCoherent);
+    } catch (...) {
+      setup_.handles.close(node_, object.handle);
+      throw;
+    }
+    return object;
+  }
+
   // Binds run in order, so a later use of these addresses need not wait for this.
   void destroy(const Object& object) noexcept override {
     drm_xe_vm_bind unbind = request(object, DRM_XE_VM_BIND_OP_UNMAP, device.model.patCoherent);
     drmIoctl(node_, DRM_IOCTL_XE_VM_BIND, &unbind);
-    if (object.handle != 0) drmCloseBufferHandle(node_, object.handle);
+    if (object.handle != 0) setup_.handles.close(node_, object.handle);
   }
 
   void submit(const Submission& submission) override {

@@ -88,6 +88,7 @@ class Batch {
   void seek(uint32_t offset) { command_ = offset; }
   void finish();
   std::span<const drm::Object> objects() const { return objects_; }
+  void dump() const;  // to standard error
   void releaseMemory() { held_.clear(); }
 
   std::vector<Piece> pieces;  // kept only where time is limited

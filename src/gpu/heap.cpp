@@ -1,5 +1,7 @@
 #include "src/gpu/heap.h"
 
+#include <fcntl.h>
+
 #include <bit>
 #include <system_error>
 
@@ -56,6 +58,20 @@ Pages::Pages(drm::Context& context, uint64_t hostAddress, uint64_t size)
     object_ = context.import(cpu_, address, size);
   } catch (...) {
     if (ownsAddresses_) releaseAddresses(address, size);
+    throw;
+  }
+}
+
+Pages::Pages(drm::Context& context, drm::File file, uint64_t size)
+    : dmaBuf(std::move(file)),
+      context_(context),
+      cpu_(pointer(
+          reserveAddresses(context.device.model, size, alignmentOf(size, Placement::Hidden)))) {
+  const auto address = reinterpret_cast<uint64_t>(cpu_);
+  try {
+    object_ = context.attach(dmaBuf.get(), address, size);
+  } catch (...) {
+    releaseAddresses(address, size);
     throw;
   }
 }
@@ -151,6 +167,25 @@ std::shared_ptr<Allocation> Heap::import(void* host, uint64_t size) {
     covered = next->first;
   }
   importGap(*allocation, covered, end);
+  return allocation;
+}
+
+std::shared_ptr<Allocation> Heap::attach(int dmaBuf) {
+  drm::File file(fcntl(dmaBuf, F_DUPFD_CLOEXEC, 0));
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  if (size < 0) drm::throwErrno("measuring a dma-buf");
+  auto pages = std::make_shared<Pages>(context_, std::move(file), size);
+  const uint32_t handle = pages->object().handle;
+
+  auto allocation = std::make_shared<Allocation>(*this, size);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(attached_, [](const auto& entry) { return entry.second.expired(); });
+  if (auto known = attached_[handle].lock()) return known;
+  allocation->imported_.push_back(std::move(pages));
+  allocation->address = allocation->imported_[0]->address();
+  allocation->cpu = pointer(allocation->address);
+  allocation->placement = Placement::Hidden;
+  attached_[handle] = allocation;
   return allocation;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "src/drm/device.h"
+#include "src/drm/file.h"
 #include "src/gpu/addresses.h"
 
 namespace zeppole::gpu {
@@ -36,6 +37,7 @@ class Pages {
  public:
   Pages(drm::Context& context, uint64_t size, Placement placement = Placement::Host);
   Pages(drm::Context& context, uint64_t hostAddress, uint64_t size);
+  Pages(drm::Context& context, drm::File file, uint64_t size);
   Pages(const Pages&) = delete;
   ~Pages();
 
@@ -45,6 +47,7 @@ class Pages {
 
   uint64_t listedIn = 0;  // the last batch that names it
   Epochs epochs;
+  const drm::File dmaBuf;  // if they are another driver's
 
  private:
   drm::Context& context_;
@@ -98,6 +101,8 @@ class Heap {
   // Memory is on the host unless there is a card, and hidden only if the card has a small BAR.
   std::shared_ptr<Allocation> allocate(uint64_t size, Placement wanted = Placement::Host);
   std::shared_ptr<Allocation> import(void* host, uint64_t size);
+  // The CPU may cache it in any way, so it counts as hidden. The caller keeps its descriptor.
+  std::shared_ptr<Allocation> attach(int dmaBuf);
 
  private:
   friend class Allocation;
@@ -131,6 +136,8 @@ class Heap {
 
   // By end address. A host page has one GPU address, because two for one cache line lose writes.
   std::map<uint64_t, std::shared_ptr<Pages>> imports_;
+  // By inode. A submission may name an object only once.
+  std::map<uint64_t, std::weak_ptr<Allocation>> attached_;
 };
 
 }  // namespace zeppole::gpu

@@ -1,5 +1,7 @@
 #include "src/gpu/state.h"
 
+#include <bit>
+
 namespace zeppole::gpu {
 namespace {
 
@@ -47,6 +49,13 @@ cmd::Wrap wrapOf(zebin::SamplerAddressing addressing) {
 
 }  // namespace
 
+// From the tiling chapter of PRM volume 5, and Mesa's docs/isl/tiling.rst for Tile4.
+uint32_t tileColumnBits(const Device& model, cmd::Tiling tiling) {
+  if (tiling == cmd::Tiling::Linear) return 0;
+  if (tiling == cmd::Tiling::X) return 0b0001'1111'1111;
+  return model.isa >= IsaFamily::XeHpg ? 0b0010'1100'1111 : 0b1110'0000'1111;
+}
+
 bool ImageLayout::isArray() const {
   return type == ImageType::Image1dArray || type == ImageType::Image2dArray ||
          type == ImageType::Image2dArrayDepth;
@@ -60,6 +69,9 @@ void ImageLayout::choosePitches(const Device& model) {
                    : alignUp(uint64_t{width} * elementSize, kRowAlignment);
   }
   slicePitch = rowPitch * (slices > 1 && !packed ? alignUp(height, kRowsPerSliceUnit) : height);
+  if (const uint32_t columnBits = tileColumnBits(model, tiling)) {
+    slicePitch = rowPitch * alignUp(height, kTileBytes >> std::popcount(columnBits));
+  }
 }
 
 SurfaceState nullSurface() {
@@ -78,6 +90,7 @@ SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& i
   state.type = surfaceType(image.type);
   state.format = image.format;
   state.array = image.isArray();
+  state.tiling = image.tiling;
   if (image.type == ImageType::Buffer) {
     state.setElements(image.width);
     state.pitchMinusOne = image.elementSize - 1;

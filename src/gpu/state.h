@@ -14,13 +14,21 @@ using SamplerState = std::array<uint32_t, cmd::SamplerState::kDwords>;
 constexpr uint64_t kMaxSurfaceBytes = (1ULL << 32) - 4096;
 constexpr uint64_t kSurfaceAlignment = 4;
 
-// Images are linear. Array layers count as slices, as the planes of a 3D image do.
+constexpr uint32_t kTileBytes = 4096;
+
+// Which bits of an offset within a tile come from the byte's column; the rest come from its row.
+// Zero for a linear image.
+uint32_t tileColumnBits(const Device& model, cmd::Tiling tiling);
+
+// Images are linear, but for imported 2D ones. Array layers count as slices, as the planes of a 3D
+// image do.
 struct ImageLayout {
   zebin::ImageType type = zebin::ImageType::None;
   uint32_t format = 0;  // the hardware's number
   uint32_t elementSize = 0;
   uint32_t width = 1, height = 1, slices = 1;
   uint64_t rowPitch = 0, slicePitch = 0;
+  cmd::Tiling tiling = cmd::Tiling::Linear;
 
   // What get_image_channel_order and get_image_channel_data_type give.
   uint32_t channelOrder = 0, channelType = 0;

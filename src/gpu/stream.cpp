@@ -225,6 +225,7 @@ void Stream::submit() noexcept {
   open_->finish();
   // The kernel driver invalidates every cache before a batch.
   samplerEpoch_ = epoch_;
+  if (dumps_) open_->dump();
   flight_.add(std::move(open_));
 }
 

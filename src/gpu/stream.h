@@ -16,8 +16,13 @@ class Stream {
     void wait() const;
   };
 
-  Stream(const Gpu& gpu, drm::Context& context, Heap& heap)
-      : gpu_(gpu), context_(context), heap_(heap), encoder_(gpu), flight_(context, encoder_) {}
+  Stream(const Gpu& gpu, drm::Context& context, Heap& heap, bool dumps)
+      : dumps_(dumps),
+        gpu_(gpu),
+        context_(context),
+        heap_(heap),
+        encoder_(gpu),
+        flight_(context, encoder_) {}
   ~Stream();
 
   void launch(const Launch& launch);
@@ -49,6 +54,7 @@ class Stream {
   void order(const Launch& launch);
   const Scratch& scratchFor(const Kernel& kernel);
 
+  const bool dumps_;
   const Gpu& gpu_;
   drm::Context& context_;
   Heap& heap_;

@@ -1,4 +1,4 @@
-zeppole_test_program(api_test zeppole_test_support zeppole_drm_headers ${CMAKE_DL_LIBS})
+zeppole_test_program(api_test zeppole_test_support zeppole_drm_headers va va-drm ${CMAKE_DL_LIBS})
 # The tests stand between the driver and the simulator by defining ioctl themselves, and do the
 # same with the C library's allocator.
 target_link_options(api_test PRIVATE LINKER:--export-dynamic)

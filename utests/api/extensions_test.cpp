@@ -192,6 +192,16 @@ TEST(Debugging, TheCallbackAndStandardErrorGetTheSameWords) {
       "^zeppole: clEnqueueTask gives CL_INVALID_KERNEL_ARGS .-52.: an argument is unset");
 }
 
+TEST(Debugging, BatchesAreDumped) {
+  EXPECT_IN_NEW_PROCESS(
+      [] {
+        setenv("ZEPPOLE_DEBUG", "batches", 1);
+        run(sharedKernel("add"), {4}, std::vector<int>(4), 1);
+      }(),
+      "^zeppole: batch 1\n  object .*\n  StateBaseAddress +6101.*\n  (Gpgpu|Compute)Walker .*\n  "
+      "PipeControl ");
+}
+
 TEST(Debugging, TheTimelineNamesCallsAndCommands) {
   EXPECT_IN_NEW_PROCESS(
       [] {

@@ -144,7 +144,8 @@ class Faults : public testing::Test {
     EXPECT_TRUE(runApplication());
     EXPECT_EQ(resources(), before_);
   }
-  void forgiveHandles() { before_.back() = resources().back(); }
+  // A device that is gone takes no object back, and the simulator keeps its own view of each.
+  void forgiveObjects() { std::copy_n(resources().begin() + 2, 2, before_.begin() + 2); }
 
  private:
   std::array<size_t, 4> before_{};
@@ -170,7 +171,7 @@ TEST_F(Faults, EachCallToTheKernelDriverMayFail) {
   int runs = 0;
   for (const int error : {ENOMEM, ENOSPC, EIO, EINTR, EAGAIN}) {
     std::atomic<int> calls = 1;
-    for (int victim = 0; victim < calls; ++victim, ++runs) {
+    for (int victim = 0; victim <= calls; ++victim, ++runs) {
       calls = 0;
       const IoctlHook hook([&](unsigned long request, void* argument) {
         return canFail(request, argument, error) && calls++ == victim ? error : 0;
@@ -192,7 +193,7 @@ TEST_F(Faults, EachCallToTheKernelDriverMayFail) {
 TEST_F(Faults, TheDeviceMayVanishAtEachCall) {
   std::atomic<int> calls = 1;
   int victim = 0;
-  for (; victim < calls; ++victim) {
+  for (; victim <= calls; ++victim) {
     calls = 0;
     const IoctlHook hook([&](unsigned long, void*) {
       if (calls++ == victim) simulator().faults.unplugged = true;
@@ -202,7 +203,7 @@ TEST_F(Faults, TheDeviceMayVanishAtEachCall) {
     resources();
     simulator().faults.unplugged = false;
   }
-  forgiveHandles();  // a device that is gone takes none back
+  forgiveObjects();
   RecordProperty("runs", victim);
 }
 
@@ -220,7 +221,7 @@ TEST_F(Faults, EachAllocationMayFail) {
   if (heap.calls == 0) GTEST_SKIP() << "a sanitizer has the allocator";
   int runs = 0;
   for (const long failures : {1L, 1L << 30}) {
-    for (long victim = 0; victim < heap.calls; ++victim, ++runs) {
+    for (long victim = 0; victim <= heap.calls; ++victim, ++runs) {
       heap.calls = 0;
       heap.firstFailure = victim;
       heap.lastFailure = victim + failures - 1;
@@ -237,7 +238,7 @@ TEST_F(Faults, NoneLeaksOverManyLifetimes) {
   const Program program = newProgram("kernel void k(global int* p) {}", context);
   check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
   std::array<size_t, 4> early{};
-  for (int round = 0; round < 20'000; ++round) {
+  for (int round = 0; round < 25'000; ++round) {
     if (round == 1000) early = resources();
     const Queue queue = newQueue(0, context);
     const Memory buffer = newBuffer(0, 1 << round % 20, nullptr, context);
@@ -250,6 +251,24 @@ TEST_F(Faults, NoneLeaksOverManyLifetimes) {
 }
 
 // After a reset the kernel driver reports a batch as done although it did not run.
+TEST_F(Faults, NoneLeaksOverAMillionLaunches) {
+  const Context context = newContext();
+  const Queue queue = newQueue(0, context);
+  const Memory buffer = newBuffer(0, 4, nullptr, context);
+  const Kernel add = sharedKernel("add", context);
+  setArguments(add, buffer, 1);
+  simulator().runKernels = false;
+  std::array<size_t, 4> early{};
+  for (int round = 0; round < 1000; ++round) {
+    if (round == 10) early = resources();
+    for (int i = 0; i < 999; ++i) check(clEnqueueTask(queue, add, 0, nullptr, nullptr));
+    enqueue(queue, add, 1);
+    check(clFinish(queue));
+  }
+  simulator().runKernels = true;
+  EXPECT_EQ(resources(), early);
+}
+
 TEST_F(Faults, WorkLostInAResetIsNeverComplete) {
   int reports = 0;
   const auto notify = [](const char* words, const void*, size_t, void* count) {

@@ -167,6 +167,43 @@ TEST_F(Queues, ThreadsShareAQueue) {
   EXPECT_EQ(readInt(gpu().queue, counter), kThreads * kRounds);
 }
 
+// Each thread's work waits for a gate that the next thread opens, while all of them wait, poll and
+// take callbacks on the same two queues.
+TEST_F(Queues, ThreadsThatOpenEachOthersGatesDoNotDeadlock) {
+  constexpr int kThreads = 16;
+  constexpr int kRounds = 10;
+  const std::array<Queue, 2> queues = {
+      newQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+      newQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)};
+  std::vector<Event> gates(kThreads * kRounds + 1);
+  for (Event& gate : gates) gate = newUserEvent();
+  const auto open = [](cl_event, cl_int, void* gate) {
+    clSetUserEventStatus(static_cast<cl_event>(gate), CL_COMPLETE);
+  };
+  std::vector<std::jthread> threads(kThreads);
+  for (int id = 0; id < kThreads; ++id) {
+    threads[id] = std::jthread([&, id] {
+      for (int step = id; step < kThreads * kRounds; step += kThreads) {
+        // Reads of both sizes: one is staged, and one holds up what depends on it.
+        std::vector<int> host(step % 3 == 0 ? 1 << 15 : 1);
+        const Memory own = makeBuffer(host);
+        Event added = enqueue(queues[step % 2], add, 1, {gates[step]});
+        Event copied, read;
+        check(clEnqueueCopyBuffer(queues[0], counter, own, 0, 0, 4, 1, added.address(),
+                                  copied.address()));
+        check(clEnqueueReadBuffer(queues[1], own, CL_FALSE, 0, 4 * host.size(), host.data(), 1,
+                                  copied.address(), read.address()));
+        check(clSetEventCallback(read, CL_COMPLETE, open, cl_event{gates[step + 1]}));
+        statusOf(added);
+        check(clWaitForEvents(1, read.address()));
+        EXPECT_EQ(host[0], step + 1);
+      }
+    });
+  }
+  check(clSetUserEventStatus(gates[0], CL_COMPLETE));
+  check(clWaitForEvents(1, gates.back().address()));
+}
+
 // A value spreads along a random tree of commands over several queues. User events hold some back
 // and are set in random order, so a command that starts too early copies a zero.
 TEST(Dependencies, HoldInRandomGraphs) {

@@ -181,6 +181,43 @@ TEST(KnownFaults, AdvancedPointerTakesANegativeIndex) {
   EXPECT_EQ(out, (std::vector{0, 30, 35}));
 }
 
+TEST(KnownFaults, OneGroupAloneShuffles) {
+  std::vector<int> data(32);
+  for (int i = 0; i < 32; ++i) data[i] = 100 + i;
+  run(R"(__attribute__((intel_reqd_sub_group_size(16))) kernel void k(global int* p) {
+           int value = p[get_global_id(0)];
+           if (get_group_id(0) == 0) value = sub_group_shuffle(value, 1);
+           p[get_global_id(0)] = value;
+         })",
+      {{32}, {16}}, data);
+  for (int i = 0; i < 32; ++i) ASSERT_EQ(data[i], i < 16 ? 101 : 100 + i) << i;
+}
+
+TEST(KnownFaults, HalvesSumThroughWidenedShuffles) {
+  std::vector<float> sum(1);
+  run(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+         kernel void k(global float* out, global const half* in) {
+           half sum = in[get_local_id(0)];
+           for (uint step = 2; step != 0; step /= 2)
+             sum += as_half((ushort)sub_group_shuffle_xor((uint)as_ushort(sum), step));
+           if (get_local_id(0) == 0) *out = sum;
+         })",
+      {{4}, {4}}, sum, std::vector<uint16_t>{0x3c00, 0x4000, 0x4400, 0x4800});
+  EXPECT_EQ(sum[0], 15);
+}
+
+TEST(KnownFaults, WideAtomicsAfterShufflesAddOnce) {
+  std::vector<uint64_t> slots(64, 5);
+  run(R"(#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+         __attribute__((intel_reqd_sub_group_size(32))) kernel void k(global ulong* p, uint last) {
+           uint sum = get_sub_group_local_id();
+           for (uint step = 1; step <= last; step *= 2) sum += sub_group_shuffle_xor(sum, step);
+           atom_add(p + get_global_id(0), (ulong)sum << 32 | get_global_id(0));
+         })",
+      {{64}, {64}}, slots, 16);
+  for (uint64_t i = 0; i < 64; ++i) ASSERT_EQ(slots[i], (uint64_t{496} << 32) + i + 5) << i;
+}
+
 TEST(KnownFaults, OddWidthIntegersRun) {
   std::vector<int64_t> out(40);
   run(R"(kernel void k(global long* out, int by) {

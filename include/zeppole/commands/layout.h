@@ -36,6 +36,13 @@ constexpr uint32_t opcodeOf(uint32_t header) {
   return header & (header >> 29 == 0 ? 0xff800000 : 0xffff0000);
 }
 
+// In dwords.
+constexpr uint32_t lengthOf(uint32_t header) {
+  const bool isMi = header >> 29 == 0;
+  const bool single = isMi ? header < miOpcode(0x10) : header >> 27 == renderOpcode(1, 0, 0) >> 27;
+  return single ? 1 : (header & 0xff) + 2;
+}
+
 template <class Layout>
 [[gnu::flatten]] constexpr std::array<uint32_t, Layout::kDwords> pack(Layout layout) {
   std::array<uint32_t, Layout::kDwords> dwords{};
