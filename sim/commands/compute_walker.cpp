@@ -41,7 +41,7 @@ void Pipeline::walk(const cmd::ComputeWalker& walker, bool overlapsNext) {
   launch->largeRegisters = state_.largeRegisters;
   launch->barrierEnable = walker.barrierCode != 0;
   const bool xe2 = batch_.device.isa >= IsaFamily::Xe2;
-  launch->systolicMode = xe2 || (state_.systolic && walker.systolic);
+  launch->systolicMode = xe2 || state_.systolic;  // Intel's driver leaves the walker's bit clear
 
   // Xe-HPG cannot stop a thread, whatever it is told.
   const Preemption coarse =

@@ -165,7 +165,7 @@ TEST(Generations, BuildALaunchFromAComputeWalker) {
   b.add(
       StateComputeMode{.largeRegisters = true, .modifyMask = StateComputeMode::kLargeRegistersBit},
       StateComputeMode{.modifyMask = StateComputeMode::kCoherencyBits},
-      BindingTablePoolAlloc{kData, 1, 4});
+      BindingTablePoolAlloc{kData, 1, 4}, PipelineSelect{.systolic = true, .modifyMask = 0x80});
   b.setUp().launch();
   b.start();
   ASSERT_EQ(b.launches.size(), 1U);
@@ -174,7 +174,7 @@ TEST(Generations, BuildALaunchFromAComputeWalker) {
   EXPECT_EQ(launch.scratchSurface, 4U << 10);
   EXPECT_EQ(launch.slmSize, 64U << 10);
   EXPECT_EQ(launch.bindingTableBase, kData);
-  EXPECT_TRUE(launch.largeRegisters && launch.barrierEnable);
+  EXPECT_TRUE(launch.largeRegisters && launch.barrierEnable && launch.systolicMode);
 }
 
 TEST(Generations, StampAWalkerInTheWidthOfTheirClock) {
