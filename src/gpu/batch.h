@@ -24,10 +24,15 @@ class Batch {
   struct Piece {
     Allocation* code;
     float waves;
+    float leastWaveSeconds;  // whatever is learnt about the code meanwhile
     uint32_t end;
   };
 
-  explicit Batch(drm::Context& context) : pages_(context, kSize) {}
+  // The room that is reserved here lets a batch begin, and note a walker, without failing.
+  explicit Batch(drm::Context& context) : pages_(context, kSize) {
+    objects_.reserve(1);
+    pieces.reserve((kStateBegin - kCommandsBegin) / (4 * cmd::GpgpuWalker::kDwords));
+  }
 
   void begin(uint64_t serial) {
     serial_ = serial;

@@ -11,6 +11,9 @@ constexpr float kQueueSeconds = 2 * kRunSeconds;
 // For a kernel that has not yet run. Most take microseconds.
 constexpr float kUnknownWaveSeconds = 0.02F;
 
+// The first groups of a launch may be its cheapest, so one that is cut takes up to this many runs
+// however fast those were.
+constexpr float kCautiousRuns = 16;
 constexpr uint32_t kMaxPieces = 256;
 constexpr float kFewestWavesInPiece = 4;
 
@@ -21,9 +24,11 @@ float estimate(const Allocation& code, float waves) {
 
 }  // namespace
 
-uint32_t Flight::piecesFor(const Allocation& code, float waves) const {
-  if (!context_.limitsTime || estimate(code, waves) <= kRunSeconds) return 1;
-  return static_cast<uint32_t>(std::clamp<float>(waves / kFewestWavesInPiece, 1, kMaxPieces));
+Flight::Cut Flight::cut(const Allocation& code, float waves) const {
+  const float seconds = estimate(code, waves);
+  if (!context_.limitsTime || seconds <= kRunSeconds) return {};
+  return {static_cast<uint32_t>(std::clamp<float>(waves / kFewestWavesInPiece, 1, kMaxPieces)),
+          std::min(seconds, kCautiousRuns * kRunSeconds) / waves};
 }
 
 void Flight::add(std::shared_ptr<Batch> batch) noexcept {
@@ -62,7 +67,8 @@ void Flight::plan(Entry& entry) {
   entry.seconds = 0;
   for (entry.endPiece = entry.firstPiece; entry.endPiece < pieces.size(); ++entry.endPiece) {
     const Batch::Piece& piece = pieces[entry.endPiece];
-    const float total = entry.seconds + estimate(*piece.code, piece.waves);
+    const float total = entry.seconds + std::max(estimate(*piece.code, piece.waves),
+                                                 piece.leastWaveSeconds * piece.waves);
     const bool mayEnd =
         entry.endPiece > entry.firstPiece && pieces[entry.endPiece - 1].end % 8 == 0;
     if (total > kRunSeconds && mayEnd) return;

@@ -16,9 +16,12 @@ class Flight {
  public:
   Flight(drm::Context& context, const Encoder& encoder) : context_(context), encoder_(encoder) {}
 
-  // Into how many walkers a launch should be cut. A wave is as many threads as the GPU runs at
-  // once.
-  uint32_t piecesFor(const Allocation& code, float waves) const;
+  struct Cut {
+    uint32_t pieces = 1;
+    float leastWaveSeconds = 0;
+  };
+  // How to cut a launch into walkers. A wave is as many threads as the GPU runs at once.
+  Cut cut(const Allocation& code, float waves) const;
 
   // Takes a finished batch, and submits it as soon as that is safe.
   void add(std::shared_ptr<Batch> batch) noexcept;

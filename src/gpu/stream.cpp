@@ -100,27 +100,31 @@ void Stream::launch(const Launch& launch) {
   for (unsigned edges = 0; edges <= uneven; ++edges) {
     Walk walk{};
     if (!walkOf(launch.range, edges, walk)) continue;
-    forEachSlab(walk, flight_.piecesFor(*kernel.code, wavesOf(gpu_, kernel, walk)),
-                [&](const Walk& slab) {
-                  Batch& batch = batchFor(&kernel);
-                  if (std::exchange(first, false)) order(launch);
-                  forEachUse(launch, [&](Allocation& allocation, bool writes) {
-                    batch.use(allocation);
-                    allocation.forEachEpochs([&](Epochs& epochs) {
-                      epochs.used = epoch_;
-                      if (writes) epochs.written = epoch_;
-                    });
-                  });
-                  batch.use(*kernel.code);
-                  if (scratch.address != 0) batch.use(*scratchMemory_);
-                  encoder_.walk(batch, launch, slab, scratch);
-                  if (context_.limitsTime)
-                    batch.pieces.push_back(
-                        {kernel.code.get(), wavesOf(gpu_, kernel, slab), batch.cursor()});
-                });
+    const Flight::Cut cut = flight_.cut(*kernel.code, wavesOf(gpu_, kernel, walk));
+    forEachSlab(walk, cut.pieces, [&](const Walk& slab) {
+      Batch& batch = batchFor(&kernel);
+      if (std::exchange(first, false)) order(launch);
+      markUses(launch);
+      if (scratch.address != 0) batch.use(*scratchMemory_);
+      encoder_.walk(batch, launch, slab, scratch);
+      if (!context_.limitsTime) return;
+      batch.pieces.push_back(
+          {kernel.code.get(), wavesOf(gpu_, kernel, slab), cut.leastWaveSeconds, batch.cursor()});
+    });
   }
   ++launches_;
   items_ += std::min(volume(launch.range.global), kHeavyItems);
+}
+
+void Stream::markUses(const Launch& launch) {
+  forEachUse(launch, [&](Allocation& allocation, bool writes) {
+    open_->use(allocation);
+    allocation.forEachEpochs([&](Epochs& epochs) {
+      epochs.used = epoch_;
+      if (writes) epochs.written = epoch_;
+    });
+  });
+  open_->use(*launch.arguments.kernel().code);
 }
 
 // Walkers overlap unless something stops them, and the sampler's cache does not see stores.

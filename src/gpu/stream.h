@@ -52,6 +52,7 @@ class Stream {
   void submit() noexcept;
   void stall();
   void order(const Launch& launch);
+  void markUses(const Launch& launch);
   const Scratch& scratchFor(const Kernel& kernel);
 
   const bool dumps_;

@@ -6,3 +6,8 @@ target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS
                                             DRIVER="$<TARGET_FILE:zeppole>"
                                             COMPILER="$<TARGET_FILE:zeppolec>")
 zeppole_opencl_test(api api_test)
+# The tests left out here read or count the calls to i915 on Tiger Lake.
+zeppole_opencl_test(api.small-bar api_test SIMULATOR --gpu dg2,small-bar
+                    ARGS --gtest_filter=-Submissions.*:Priorities.*)
+zeppole_opencl_test(api.xe api_test SIMULATOR --gpu lnl
+                    ARGS --gtest_filter=-Submissions.*:Priorities.*:Allocations.SmallBuffers*)

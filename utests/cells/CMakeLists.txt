@@ -20,10 +20,11 @@ zeppole_opencl_test(
   GPUS ${gpus} tgl,kmd=xe dg2,kmd=xe mtl,kmd=xe dg2,small-bar bmg,small-bar skl,fused dg2,fused
        lnl,fused ehl adl-n dg1 arl-h)
 
-add_test(NAME machine.three-gpus
-         COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver zeppole --fatal-warnings --gpu skl,fused
-                 --gpu tgl,id=0x1234 --gpu bmg -- $<TARGET_FILE:cells_test> --gtest_filter=Machine.*)
-set_property(TEST machine.three-gpus PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR}
-                                              "CELLS_UNITS={ 15, 160 }")
+zeppole_opencl_test(
+  machine.three-gpus cells_test SIMULATOR --gpu skl,fused --gpu tgl,id=0x1234 --gpu bmg
+  ENV "CELLS_UNITS={ 15, 160 }" ARGS --gtest_filter=Machine.*)
+# So slowed, the launch is modelled at 80 seconds.
+zeppole_opencl_test(machine.watchdog cells_test SIMULATOR --gpu glk --fault slowdown=150000
+                    ENV CELLS_LONG=1 ARGS --gtest_filter=Machine.*)
 
 zeppole_opencl_test(demo demo)

@@ -228,6 +228,16 @@ TEST_F(Cells, LargeAndSmallRegisterModesAlternate) {
   EXPECT_EQ(readBuffer<float>(y), std::vector<float>(items, 7));
 }
 
+// Run on a simulator that is slowed down until the launch, as one submission, would be cancelled.
+TEST(Machine, ALongLaunchSurvivesTheWatchdog) {
+  if (!getenv("CELLS_LONG")) GTEST_SKIP();
+  const Program program = build(R"(
+    kernel void test(global int* counts) { ++counts[get_global_id(1) * 300 + get_global_id(0)]; })");
+  std::vector<int> counts(size_t{300} * 500);
+  run(makeKernel(program), {{300, 500}, {1, 1}}, counts);
+  EXPECT_EQ(counts, std::vector(counts.size(), 1));
+}
+
 // CELLS_UNITS lists the EUs that each of the machine's usable GPUs should report.
 TEST(Machine, EveryGpuAppearsAndWorks) {
   const char* expected = getenv("CELLS_UNITS");

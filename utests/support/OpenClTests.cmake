@@ -1,5 +1,5 @@
 # zeppole_opencl_test(NAME PROGRAM [DRIVER driver] [GPUS gpus...] [MODES modes...]
-#                     [ENV VAR=value...] [ARGS args...])
+#                     [SIMULATOR options...] [ENV VAR=value...] [ARGS args...])
 #
 # Registers PROGRAM, a target or a path, to run on the simulator with Zeppole, or with another
 # driver of tools/on-driver, and with an empty cache. Each of MODES adds the test NAME.MODE, with
@@ -7,7 +7,7 @@
 # simulator's warnings, which are rules that Intel's code breaks, also fail the test. Each of GPUS
 # adds NAME.GPU; it is a value of the simulator's --gpu.
 function(zeppole_opencl_test name program)
-  cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "GPUS;MODES;ENV;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 2 test "" DRIVER "GPUS;MODES;SIMULATOR;ENV;ARGS")
   if(NOT test_DRIVER)
     set(test_DRIVER zeppole --fatal-warnings)
   endif()
@@ -22,8 +22,8 @@ function(zeppole_opencl_test name program)
       set(machine --gpu ${variant})
     endif()
     string(JOIN . test ${name} ${variant})
-    add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver ${test_DRIVER} ${machine} --
-                                  ${program} ${test_ARGS})
+    add_test(NAME ${test} COMMAND ${PROJECT_SOURCE_DIR}/tools/on-driver ${test_DRIVER} ${machine}
+                                  ${test_SIMULATOR} -- ${program} ${test_ARGS})
     set_property(TEST ${test} PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} ZEPPOLE_CACHE_DIR=
                  ZEPPOLE_CACHE= ZEPPOLE_FP64= ZEPPOLE_DEBUG=validate,${mode} ${test_ENV})
     set_property(TEST ${test} PROPERTY TIMEOUT 600)
