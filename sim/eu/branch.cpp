@@ -13,6 +13,9 @@ using isa::Opcode;
 
 constexpr size_t kDeepestCall = 1 << 16;
 
+// Wa_1407528679. Mesa also guards Xe-HPG, but Intel's code for it would not survive the leak.
+bool leaksNoMask(const Device& device) { return device.isa == IsaFamily::Gen12Lp; }
+
 }  // namespace
 
 const Block* Pair::branch() {
@@ -68,7 +71,7 @@ const Block* Pair::branchForward(const Block* destination) {
   const Opcode opcode = lastInstruction().inst.opcode;
   const bool jumpsOnFalse =
       opcode == Opcode::If || (opcode == Opcode::Goto && context_.traps.gotoJumpsOnFalse);
-  if (opcode != Opcode::Else && anyWaiting()) noMaskLeaks_ = true;
+  if (opcode != Opcode::Else && anyWaiting()) noMaskLeaks_ = leaksNoMask(*context_.device);
   for (Thread& thread : threads_) {
     const uint32_t taking = takingLanes(thread);
     park(thread, jumpsOnFalse ? thread.live & ~taking : taking, destination);
@@ -148,7 +151,8 @@ const Block* Pair::call() {
   }
   if (callee == nullptr) return frame.back;
   if (calls_.size() == kDeepestCall) fail("runaway", "calls are nested {} deep", kDeepestCall);
-  if (instruction.inst.predicate != isa::Predicate::None && anyWaiting()) noMaskLeaks_ = true;
+  if (instruction.inst.predicate != isa::Predicate::None && anyWaiting())
+    noMaskLeaks_ = leaksNoMask(*context_.device);
   for (size_t i = 0; i < threads_.size(); ++i) {
     Thread& thread = threads_[i];
     if (frame.inside[i] != 0) {

@@ -1,4 +1,4 @@
-"""Compares the timing model, running Intel's code, with figures published for Tiger Lake silicon.
+"""Compares the timing model, running Intel's code, with figures published for silicon.
 
     python3 -m utests.eu.calibration [DRIVER]
 """
@@ -26,6 +26,7 @@ class Probe:
     work: float  # operations or bytes for each item, scaled to the published part
     gigahertz: float  # 0 for a latency, which is in cycles for each operation
     published: float
+    gpu: str = "tgl"
 
 
 def chains(kind: str, count: int, steps: int, operation: str) -> str:
@@ -70,6 +71,15 @@ PROBES = [
     stream("8 MB, GB/s", 8 * MIB, 1, 1, 1.25, 126),
     stream("memory, GB/s", 32 * MIB, 1, 1, 1.25, 30.6),
     Probe("local memory, GB/s, 80 EUs", LOCAL, FULL // 2, 4096, 2048 * 5 / 6, 1.3, 780),
+    Probe("UHD 620 fp32, GFLOPS", chains("float", 4, 8, FMA), FULL // 4, 64, 2048, 1.1, 410, "skl"),
+    Probe("UHD 620 fp16, GFLOPS", chains("half", 4, 8, FMA), FULL // 4, 64, 2048, 1.1, 803, "skl"),
+    Probe("UHD 620 fp64, GFLOPS", chains("double", 4, 8, FMA), FULL // 8, 64, 2048, 1.1, 92, "skl"),
+]
+# Debian 12's Intel driver is older than these.
+RECENT_PROBES = [
+    Probe("B580 fp32, GFLOPS", chains("float", 4, 8, FMA), 163840, 64, 2048, 2.85, 14400, "bmg"),
+    Probe("B580 fp16, GFLOPS", chains("half", 4, 8, FMA), 163840, 64, 2048, 2.85, 26900, "bmg"),
+    Probe("B580 fp64, GFLOPS", chains("double", 4, 2, FMA), 163840, 64, 512, 2.85, 900, "bmg"),
 ]
 
 
@@ -89,7 +99,8 @@ def model(probe: Probe, driver: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "probe.cl"
         path.write_text("\n".join(line.strip() for line in source.splitlines()) + "\n")
-        run = simulated.run(driver, [simulated.PIGLIT / "bin/cl-program-tester", path], timeout=300)
+        run = simulated.run(driver, [simulated.PIGLIT / "bin/cl-program-tester", path], timeout=300,
+                            simulator=["--gpu", probe.gpu])
     if run.status != 0 or run.stats.get("launches") != 1:
         sys.exit(f"{probe.name}: the kernel did not run, or not alone\n{run.output}")
     cycles: int = run.stats["cycles"]
@@ -102,8 +113,8 @@ def main() -> int:
     driver = sys.argv[1] if len(sys.argv) > 1 else "intel-debian"
     worst = 0.0
     print(f"{'':28} {'modelled':>9} {'published':>9}")
-    for probe in PROBES:
-        modelled = model(probe, driver)
+    for probe in PROBES + (RECENT_PROBES if driver == "intel" else []):
+        modelled = model(probe, "intel-debian" if probe.gpu == "skl" else driver)
         error = modelled / probe.published - 1
         worst = max(worst, abs(error))
         print(f"{probe.name:28} {modelled:9.1f} {probe.published:9.1f} {error:+5.0%}", flush=True)
