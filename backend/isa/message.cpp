@@ -38,6 +38,7 @@ constexpr Field kScratchOffset{Slot::Offset, 0, 12};
 constexpr Field kBlockAlignment{Slot::DwordAligned, 14, 1};
 constexpr Field kA64BlockAlignment{Slot::DwordAligned, 11, 1};
 constexpr Field kOwordAligned = fixed(Slot::DwordAligned, 0);
+constexpr Field kDwordAligned = fixed(Slot::DwordAligned, 1);  // as oneDNN reads hwords
 constexpr Field kInvalidate{Slot::Invalidate, 13, 1};
 constexpr Field kIntegerOp{Slot::Atomic, 8, 4, 1, 15};
 constexpr Field kFloatOp{Slot::Atomic, 8, 3, 1, 3, {17, 18, 19}};
@@ -99,7 +100,7 @@ constexpr Row kRows[] = {
   {BlockWrite, kPort0,    type(0x08), Required, {kSurface, bytes(16), kOwords, kOwordAligned}},
   a64(BlockRead,  type(0x14), bytes(16), kOwords, kA64BlockAlignment, kInvalidate),
   a64(BlockWrite, type(0x15), bytes(16), kOwords, kA64BlockAlignment),
-  a64(BlockRead,  type(0x14) | kHwordBlock, bytes(32), kHwords, kOwordAligned, kInvalidate),
+  a64(BlockRead,  type(0x14) | kHwordBlock, bytes(32), kHwords, kDwordAligned, kInvalidate),
   a64(BlockWrite, type(0x15) | kHwordBlock, bytes(32), kHwords, kOwordAligned),
 
   {ScratchRead,  kPort0, type(0x10), Required,

@@ -220,7 +220,9 @@ class Gen8Transfer : public Transfer<kLayout, kDirection> {
     const bool inSource0 = diverges || inst.opcode == Ret || opcode.has(kHasUip);
     const OperandLayout& at = kLayout.src[inSource0 ? 0 : 1];
     Operand& target = inst.src[0];
-    const bool hasJip = exchange(at.isImmediate, target.isNull());
+    // Mesa marks the other source as the immediate where no register could stand.
+    const bool hasJip =
+        exchange(at.isImmediate, target.isNull()) || (kDecodes && opcode.sources == 0);
     require(hasJip ? opcode.has(kHasJip) : opcode.sources == 1);
     if (calls || (!hasJip && (inst.opcode == Ret || inst.opcode == Brc))) {
       filler(kLayout.src[0].vertical[0], codes::kStrides.code(inst.opcode == Ret ? 0 : 2));

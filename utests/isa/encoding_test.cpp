@@ -114,6 +114,13 @@ TEST(Assemble, CompactsAndTurnsIndicesIntoOffsets) {
   EXPECT_EQ(jump->uip, -32);
 }
 
+TEST(Encoding, DecodesMesasWhileOnGen9) {
+  const auto loop = decodeBits({0x00000E0000600027, 0xFFFFFF9808000000}, *findDevice("skl"));
+  ASSERT_TRUE(loop);
+  EXPECT_EQ(loop->opcode, Opcode::While);
+  EXPECT_EQ(loop->jip, -104);
+}
+
 TEST(Assemble, CompactsMathOnlyBeforeGen12) {
   const auto size = [](std::string_view gpu) {
     return assemble(*findDevice(gpu), parse("math.inv (16) r2.0<1>:f r4.0<8;8,1>:f"))
