@@ -98,7 +98,8 @@ CASES = {
     "convolution-bytes": Case(CONVOLVED, convolution, (U8, S8, S32), ANY_LAYOUT),
     "matmul": Case(MULTIPLIED, matmul, generated=True),
     "matmul-half": Case(MULTIPLIED, matmul, (F16, F16, F16), generated=True),
-    "softmax": Case(ROWS, lambda data, _: describe("softmax_forward_desc_init", INFERENCE, data, 1)),
+    "softmax": Case(ROWS, lambda data, _: describe(
+        "softmax_forward_desc_init", INFERENCE, data, 1)),
     "layer-normalisation": Case(ROWS, lambda data, _: describe(
         "layer_normalization_forward_desc_init", INFERENCE, data, None, c_float(1e-5), 0)),
     "pooling-max": Case(POOLED, pooling(POOL_MAX), layout=BLOCKS_OF_16_CHANNELS),
@@ -116,7 +117,7 @@ class Engine:
         return create("memory", description, self.handle, c_void_p(data))
 
     def execute(self, plan: c_void_p, memory: dict[int, c_void_p]) -> None:
-        arguments = (Argument * len(memory))(*memory.items())
+        arguments = (Argument * len(memory))(*(Argument(*item) for item in memory.items()))
         call("primitive_execute", create("primitive", plan), self.stream, len(memory), arguments)
         call("stream_wait", self.stream)
 
@@ -126,7 +127,8 @@ class Engine:
             for part in "memory_desc", "engine":
                 sides.append(c_void_p())
                 call(f"memory_get_{part}", memory, byref(sides[-1]))
-        self.execute(create("reorder_primitive_desc", *sides, None), {SOURCE: source, RESULT: result})
+        plan = create("reorder_primitive_desc", *sides, None)
+        self.execute(plan, {SOURCE: source, RESULT: result})
 
 
 def compute(case: Case, kind: int) -> tuple[Array, str]:
@@ -137,7 +139,8 @@ def compute(case: Case, kind: int) -> tuple[Array, str]:
     tensors = {name: tensor(shape, kinds[name], case.layout) for name, shape in case.shapes.items()}
     name = c_char_p(b"reorder")
     if case.operation:
-        plan = create("primitive_desc", case.operation(*tensors.values()), None, engine.handle, None)
+        operation = case.operation(*tensors.values())
+        plan = create("primitive_desc", operation, None, engine.handle, None)
         call("primitive_desc_query", plan, QUERY_NAME, 0, byref(name))
         query = dnnl("primitive_desc_query_md")
         query.restype = c_void_p
