@@ -85,8 +85,11 @@ uint32_t endOfThenPart(std::span<const Instruction> after) {
 void requireValid(Context& context, const isa::Inst& inst, bool isResolved) {
   const isa::Rule* rule = isa::validate(*context.device, inst);
   if (rule == nullptr || (isResolved && rule->id == "encoding")) return;
-  // Intel's compiler breaks this one in a 32-bit product of a private array's element.
-  if (rule->id == "indirect-accumulator") return context.warn(rule->id, rule->text);
+  // Intel's compiler breaks the first in a 32-bit product of a private array's element, and oneDNN
+  // the second at the start of each kernel.
+  if (rule->id == "indirect-accumulator" || rule->id == "control-switch") {
+    return context.warn(rule->id, rule->text);
+  }
   fail(rule->id, "{}", rule->text);
 }
 

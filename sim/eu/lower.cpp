@@ -112,9 +112,11 @@ bool movesRawBits(const isa::Inst& inst) {
 }
 
 void runThenSetFloatMode(Thread& thread, const Op& op) {
-  constexpr uint32_t kUnmodelled = 0x207;  // Exception flags, SPF, accumulator disable, ALT mode.
+  constexpr uint32_t kUnmodelled = 0x203;  // Exception flags, accumulator disable, ALT mode.
+  // A promise that lanes never diverge, which changes nothing for a thread that runs alone.
+  constexpr uint32_t kSingleProgramFlow = 1 << 2;
   runWideInteger(thread, op);
-  if ((thread.control() & kUnmodelled) != 0) {
+  if ((thread.control() & (kUnmodelled | (thread.context->fused ? kSingleProgramFlow : 0))) != 0) {
     fail("unsupported", "cr0.0 value {:#x} selects a mode that is not modelled", thread.control());
   }
   setHostFloatMode(thread.control());

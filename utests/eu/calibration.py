@@ -101,9 +101,10 @@ def model(probe: Probe, driver: str) -> float:
         path.write_text("\n".join(line.strip() for line in source.splitlines()) + "\n")
         run = simulated.run(driver, [simulated.PIGLIT / "bin/cl-program-tester", path], timeout=300,
                             simulator=["--gpu", probe.gpu])
-    if run.status != 0 or run.stats.get("launches") != 1:
-        sys.exit(f"{probe.name}: the kernel did not run, or not alone\n{run.output}")
-    cycles: int = run.stats["cycles"]
+    if run.status != 0 or not run.stats.get("launches"):
+        sys.exit(f"{probe.name}: the kernel did not run\n{run.output}")
+    # A driver may fill device memory with a short kernel of its own.
+    cycles: int = max(kernel["cycles"] for kernel in run.stats["kernels"].values())
     if not probe.gigahertz:
         return cycles / probe.work
     return probe.items * probe.work / cycles * probe.gigahertz
