@@ -48,11 +48,11 @@ class ControlFlow {
         if (isInnermost(block.loop)) emitter_.drain();
       }
       body_[id] = insts_.size();
-      if (emitter_.mindsParkedSlots()) emitter_.setParkedSlots(parkedSlots());
+      if (emitter_.mindsParkedSlots()) emitter_.setParkedSlots(block.partial ? parkedSlots() : SlotSet());
       for (const Inst* inst : block.insts) {
         if (!info(inst->op).has(kTerminator)) emitter_.emit(*inst);
       }
-      emitter_.setParkedSlots(~SlotSet());
+      if (block.partial || block.parts) emitter_.setParkedSlots(~SlotSet());
       if (!block.edges.empty()) leave(id);
     }
     emitter_.endThread();

@@ -56,8 +56,10 @@ Statement Statements::storeVector() {
   const Expression y = chance(4) ? x : expression(kUlong, 1, chance(3));
   return {"((global ulong2*)out)[" + at.text + "] ^= (ulong2)(" + x.text + ", " + y.text + ");\n",
           [=](State& s) {
-            s.out[2 * at(s)] ^= x(s);
-            s.out[2 * at(s) + 1] ^= y(s);
+            uint64_t* pair = &s.out[2 * at(s)];
+            const uint64_t second = y(s);
+            pair[0] ^= x(s);
+            pair[1] ^= second;
             return Flow::Next;
           }};
 }
