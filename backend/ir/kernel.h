@@ -78,7 +78,7 @@ struct Loop {
 struct Kernel {
   Kernel() = default;
   // A copy would point at the instructions of the original.
-  Kernel(Kernel&&) = default;
+  Kernel(Kernel&&) noexcept = default;
 
   std::string name;
   std::vector<Block> blocks;

@@ -29,7 +29,8 @@ bool givesDouble(const Inst& inst) {
 
 class WideAssigner {
  public:
-  WideAssigner(Kernel& kernel, const Device& device) : kernel_(kernel), device_(device) {}
+  WideAssigner(Kernel& kernel, const Device& device, const Layout& layout)
+      : kernel_(kernel), device_(device), slots_(layout.wideSlots()) {}
 
   void run() {
     for (Block& block : kernel_.blocks) assign(block);
@@ -56,7 +57,7 @@ class WideAssigner {
         uses_[nameOf(inst.source[i], inst.source[i + 1])].push_back(now_);
       }
     }
-    slots_.fill({});
+    std::ranges::fill(slots_, Entry{});
     scalars_.fill({});
     out_ = &block.insts;
     const std::vector<Inst*> old = std::exchange(block.insts, {});
@@ -151,7 +152,7 @@ class WideAssigner {
 
   Kernel& kernel_;
   const Device& device_;
-  std::array<Entry, kWideSlots> slots_;
+  std::vector<Entry> slots_;
   std::array<Entry, kWideScalars> scalars_;
   std::map<Halves, std::vector<uint32_t>> uses_;  // in the block, the last first
   std::vector<Inst*>* out_ = nullptr;
@@ -160,8 +161,8 @@ class WideAssigner {
 
 }  // namespace
 
-void assignWideRegisters(Kernel& kernel, const Device& device) {
-  WideAssigner(kernel, device).run();
+void assignWideRegisters(Kernel& kernel, const Device& device, const Layout& layout) {
+  WideAssigner(kernel, device, layout).run();
 }
 
 }  // namespace zeppole::pass

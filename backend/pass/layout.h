@@ -19,8 +19,6 @@ namespace zeppole::pass {
 using ir::kMaxSlots;
 // What the latency scheduler may add to the scalar registers.
 inline constexpr unsigned kSpareScalarRegisters = 4;
-// Enough for the three sources of an instruction, and for a little that is wanted again.
-inline constexpr unsigned kWideSlots = 5;
 inline constexpr unsigned kWideScalars = 8;
 
 struct Layout {
@@ -65,11 +63,13 @@ struct Layout {
   unsigned wideScalarRegister() const {
     return hasFactors ? leftFactorRegister() + registersFor(8 * 32) : rightFactorRegister();
   }
+  // The three sources of an instruction, and where there is room a little that is wanted again.
+  unsigned wideSlots() const { return banks() > 1 ? 3 : 5; }
   unsigned wideSlotRegister(unsigned slot) const {
     return wideScalarRegister() + registersFor(8 * (kWideScalars + slot * width));
   }
   unsigned spillAddressRegister() const {
-    return hasDoubles ? wideSlotRegister(kWideSlots) : wideScalarRegister();
+    return hasDoubles ? wideSlotRegister(wideSlots()) : wideScalarRegister();
   }
   unsigned laneRegister() const {
     return spillAddressRegister() + (hasSpillAddresses ? 2 * slotRegisters() : 0);

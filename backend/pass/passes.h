@@ -56,7 +56,7 @@ bool hoistLaneCode(ir::Kernel& kernel, const Liveness& liveness, const Layout& l
 void scheduleForLatency(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);
 
 // Afterwards the operations on doubles work on wide registers. None is live between blocks.
-void assignWideRegisters(ir::Kernel& kernel, const Device& device);
+void assignWideRegisters(ir::Kernel& kernel, const Device& device, const Layout& layout);
 
 // Gives each comparison, select and branch a flag register. No flag is live between blocks.
 void assignFlags(ir::Kernel& kernel, const Layout& layout);

@@ -14,7 +14,7 @@ namespace zeppole::pass {
 namespace {
 
 // Beyond this many registers of uniform values, they do better in lanes, which can spill.
-constexpr unsigned kMostScalarRegisters = 48;
+constexpr unsigned kMostScalarRegisters = 44;
 // What any one instruction needs, and so what Debug::Spill leaves.
 constexpr unsigned kFewestSlots = 12;
 // The offset of a scratch block message has 12 bits, in registers.
@@ -38,13 +38,12 @@ class Pipeline {
       removeDeadCode(kernel_);
     }
     lower();
-    if (countScalarRegisters(kernel_, {device_, device_.minSimdWidth}) >
-        kernel_.payloadBytes / device_.registerBytes + kMostScalarRegisters) {
+    forceWidth();
+    if (scalarsCrowdOutLanes()) {
       findUniformValues(kernel_, device_, true);
       lower();
     }
 
-    forceWidth();
     std::optional<Liveness> liveness(kernel_);
     if (optimise()) scheduleForPressure(kernel_, *liveness, kLowPressure);
     Layout layout = chooseWidth(kernel_, device_, liveness->loopDemands()[0]);
@@ -55,7 +54,7 @@ class Pipeline {
     }
     checkpoint("scheduling");
 
-    if (layout.hasDoubles) assignWideRegisters(kernel_, device_);
+    if (layout.hasDoubles) assignWideRegisters(kernel_, device_, layout);
     const std::vector<uint32_t> uses = kernel_.countUses();
     assignFlags(kernel_, layout);
     if (optimise()) chainCompares(kernel_, uses);
@@ -84,6 +83,16 @@ class Pipeline {
     if (optimise()) hoistUniformCode(kernel_);
     packScalarLoads(kernel_);
     checkpoint("lowering");
+  }
+
+  bool scalarsCrowdOutLanes() const {
+    // The scheduler may yet add scalars, and spilling its addresses.
+    constexpr unsigned kSafeSlots = kFewestSlots + kSpareScalarRegisters;
+    const Layout layout = chooseWidth(kernel_, device_, kSafeSlots);
+    return layout.slots() < kSafeSlots ||
+           layout.scalarRegisters > layout.payloadRegister() +
+                                        layout.registersFor(kernel_.payloadBytes) +
+                                        kMostScalarRegisters;
   }
 
   void forceWidth() {
