@@ -163,11 +163,11 @@ INSTANTIATE_TEST_SUITE_P(Live, Widths,
                                          std::tuple(110, 8, false), std::tuple(150, 8, true)));
 
 TEST(ParallelCopy, ActsAsIfAllAtOnce) {
-  std::mt19937 random(1);
   const auto location = [](uint32_t index) {
     return Operand{index, index < 6 ? Kind::Slot : Kind::Memory};
   };
   for (int round = 0; round < 500; ++round) {
+    std::mt19937 random(round);
     std::vector<uint32_t> from(9);
     std::iota(from.begin(), from.end(), 0);
     std::ranges::shuffle(from, random);
@@ -178,7 +178,8 @@ TEST(ParallelCopy, ActsAsIfAllAtOnce) {
 
     std::vector<uint32_t> held(10);
     std::iota(held.begin(), held.end(), 0);
-    for (const Inst& inst : sequence(moves, location(9))) {
+    for (const Inst& inst :
+         sequence(moves, location(9), round % 2 == 0 ? Operand{9, Kind::Slot} : Operand{})) {
       if (inst.op == Op::Swap) {
         ASSERT_TRUE(inst.result.kind == Kind::Slot && inst.source[0].kind == Kind::Slot);
         std::swap(held[inst.result.id], held[inst.source[0].id]);

@@ -99,7 +99,7 @@ class Generator : Statements {
     const string assign = "v" + to_string(target) + " = ";
     // `combine` gets the values of the sub-group or the group, and the work-item's place among
     // them.
-    const auto make = [&](const string& text, bool wholeGroup, auto combine) {
+    const auto make = [&](const string& text, bool wholeGroup, const auto& combine) {
       return Step(text, [=](Group& group) {
         std::vector<uint64_t> values;
         for (State& s : group) values.push_back(value(s));

@@ -23,7 +23,8 @@ constexpr const char* kSource = R"(
     })";
 
 bool isFence(const Inst& inst) {
-  const auto message = inst.isSend() ? decodeMessage(deviceRow(), inst.send) : std::nullopt;
+  const auto message =
+      inst.isSend() ? decodeMessage(deviceRow(), inst.send, inst.execSize) : std::nullopt;
   return message && message->kind == isa::MessageKind::Fence;
 }
 

@@ -10,7 +10,6 @@ namespace zeppole::front {
 
 using namespace llvm;
 using ir::Condition;
-using ir::immediate;
 using ir::Op;
 
 namespace {

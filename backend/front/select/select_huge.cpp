@@ -8,7 +8,6 @@ namespace zeppole::front {
 
 using namespace llvm;
 using ir::immediate;
-using ir::Op;
 
 // The value's dwords, with as many more above them as `count` asks for.
 Selector::Parts Selector::extendHuge(const Value* value, unsigned count, bool isSigned) {
