@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <ctime>
+#include <mutex>
 
 #include "src/drm/shared_handles.h"
 
@@ -129,9 +130,9 @@ class XeContext final : public Context {
   }
 
   // Batches in a long-running address space do not wait for binds, so we do.
-  void bind(const Object& object, uint32_t pat, const void* pages = nullptr) const {
-    auto done = std::make_unique<std::atomic<uint64_t>>(0);
-    const drm_xe_sync fence = userFence(addressOf(done.get()), 1);
+  void bind(const Object& object, uint32_t pat, const void* pages = nullptr) {
+    const std::lock_guard lock(bindMutex_);
+    const drm_xe_sync fence = userFence(addressOf(&bindsDone_), ++binds_);
     drm_xe_vm_bind map =
         request(object, pages ? DRM_XE_VM_BIND_OP_MAP_USERPTR : DRM_XE_VM_BIND_OP_MAP, pat);
     map.bind.obj = object.handle;
@@ -140,9 +141,8 @@ class XeContext final : public Context {
     map.syncs = addressOf(&fence);
     call(node_, DRM_IOCTL_XE_VM_BIND, map, "binding");
     constexpr int64_t kForEver = -1;
-    if (*done != 0 || awaitFence(fence.addr, 1, kForEver, 0)) return;
-    static_cast<void>(done.release());  // the kernel may write to it yet
-    throwErrno("waiting for a bind");
+    if (bindsDone_ < binds_ && !awaitFence(fence.addr, binds_, kForEver, 0))
+      throwErrno("waiting for a bind");
   }
 
   bool awaitFence(uint64_t address, uint64_t value, int64_t nanoseconds, uint32_t queue) const {
@@ -176,7 +176,10 @@ class XeContext final : public Context {
   const Setup& setup_;
   int node_;
   uint32_t vm_ = 0;
-  std::atomic<uint32_t> queue_ = 0;  // made for the first batch
+  std::mutex bindMutex_;
+  uint64_t binds_ = 0;
+  std::atomic<uint64_t> bindsDone_ = 0;  // the kernel writes it
+  std::atomic<uint32_t> queue_ = 0;      // made for the first batch
   std::atomic<Priority> wantedPriority_ = Priority::Normal;
   Priority priority_ = Priority::Normal;
 };

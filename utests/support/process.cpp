@@ -82,9 +82,9 @@ std::vector<uint8_t> compileWithCurrentOcloc(const std::string& sourcePath,
                                              const std::string& options, const std::string& gpu) {
   const TemporaryFolder folder;
   // The preloaded simulator is no use to it, and may not suit its C library.
-  runTool({"env", "-u", "LD_PRELOAD", TOOLS "/peers", "ocloc", "-file", sourcePath, "-device",
-           oclocName(gpu), "-options", options, "-out_dir", folder / "", "-output", "program",
-           "-output_no_suffix"});
+  runTool({"env", "-u", "LD_PRELOAD", std::string(TOOLS) + "/peers", "ocloc", "-file", sourcePath,
+           "-device", oclocName(gpu), "-options", options, "-out_dir", folder / "", "-output",
+           "program", "-output_no_suffix"});
   return readFile(folder / "program.bin");
 }
 
