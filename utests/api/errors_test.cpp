@@ -267,7 +267,7 @@ class RandomCalls : public testing::Test {
   const Kernel kernel = makeKernel(build("kernel void k() {}"));
   std::array<char, kSize> host{};
   std::set<cl_int> faults_;
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat
 };
 
 TEST_F(RandomCalls, GiveTheSpecifiedErrors) {

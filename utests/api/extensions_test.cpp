@@ -66,7 +66,7 @@ TEST(UnifiedMemory, IndirectAccessCoversLaterAllocations) {
     data = static_cast<int*>(
         create(EXTENSION(clHostMemAllocINTEL), gpu().context, nullptr, kOwnObject, 0));
     *data = 6;
-    run(kernel, {1}, std::vector{data});
+    run(kernel, {1}, std::vector{reinterpret_cast<cl_ulong>(data)});
     EXPECT_EQ(*data, 7);
   }
   for (int* data : all) check(EXTENSION(clMemFreeINTEL)(gpu().context, data));

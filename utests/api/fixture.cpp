@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
 #include <chrono>
 #include <cstdarg>
+#include <mutex>
 #include <thread>
 
 namespace zeppole::test {
@@ -16,7 +16,14 @@ constexpr const char* kSharedSource = R"(
     to[get_global_id(0)] = from[get_global_id(0)];
   })";
 
-std::atomic<IoctlHook::Function*> activeHook = nullptr;
+// The driver's thread may be in the hook when a test is done with it.
+std::mutex hookMutex;
+IoctlHook::Function* activeHook = nullptr;
+
+int verdictOn(unsigned long request, void* argument) {
+  const std::lock_guard lock(hookMutex);
+  return activeHook ? (*activeHook)(request, argument) : 0;
+}
 
 const cl_event* listOf(const std::vector<cl_event>& events) {
   return events.empty() ? nullptr : events.data();
@@ -82,10 +89,14 @@ int readInt(cl_command_queue queue, cl_mem buffer, size_t index) {
 }
 
 IoctlHook::IoctlHook(Function function) : function_(std::move(function)) {
+  const std::lock_guard lock(hookMutex);
   activeHook = &function_;
 }
 
-IoctlHook::~IoctlHook() { activeHook = nullptr; }
+IoctlHook::~IoctlHook() {
+  const std::lock_guard lock(hookMutex);
+  activeHook = nullptr;
+}
 
 }  // namespace zeppole::test
 
@@ -97,8 +108,7 @@ extern "C" [[gnu::visibility("default")]] int ioctl(int descriptor, unsigned lon
   void* argument = va_arg(rest, void*);
   va_end(rest);
 
-  const IoctlHook::Function* hook = zeppole::test::activeHook;
-  const int verdict = hook ? (*hook)(request, argument) : 0;
+  const int verdict = zeppole::test::verdictOn(request, argument);
   if (verdict == 0) return next(descriptor, request, argument);
   if (verdict == IoctlHook::kSwallow) return 0;
   errno = verdict;

@@ -352,7 +352,7 @@ TEST_F(CompilerAndCache, TheOldestEntriesGoWhenTheFolderIsFull) {
   const fs::path old = entries()[0].parent_path() / "program-old";
   const fs::path foreign = old.parent_path() / "notes";
   for (const fs::path& path : {old, foreign}) {
-    std::ofstream{path};
+    writeFile(path, {});
     fs::resize_file(path, 1 << 30);
     const std::array<timespec, 2> longAgo{};
     utimensat(AT_FDCWD, path.c_str(), longAgo.data(), 0);
