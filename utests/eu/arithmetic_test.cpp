@@ -234,7 +234,7 @@ constexpr const char* kRoot = R"(
 TEST(Arithmetic, MacrosRoundCorrectlyOverTheWholeRange) {
   constexpr double kEdges[] = {
       0, -0.0, 1, -3, INFINITY, NAN, 0x1.fffffffffffffp0, DBL_MAX, DBL_MIN, DBL_TRUE_MIN};
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto draw = [&] {
     const uint64_t bits = random();
     if (bits % 4 == 0) return kEdges[bits / 4 % std::size(kEdges)];
