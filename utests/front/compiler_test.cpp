@@ -166,6 +166,18 @@ TEST(Code, KeepsSmallPrivateArraysInRegisters) {
               AllOf(HasSubstr("define"), Not(HasSubstr("alloca"))));
 }
 
+TEST(Code, MayIndexAPrivateArrayByItsOwnElements) {
+  std::vector<int> out{1, 0, 0};
+  run(R"(kernel void k(global int* p) {
+      int next[4] = {2, 3, 1, 0};
+      next[p[0]] += p[1];
+      p[1] = next[next[next[p[0]]]];
+      p[2] = next[next[p[2]]];
+    })",
+      {1}, out);
+  EXPECT_THAT(out, testing::ElementsAre(1, 2, 1));
+}
+
 TEST(Code, MergesNeighbouringAccesses) {
   const std::string ir = compileText(R"(
     kernel void k(global float* restrict to, global const float* from, uint row, uint pitch) {

@@ -86,12 +86,17 @@ bool split(AllocaInst& slot, AddressAnalysis& addresses) {
   // Each element gets a variable of its own, so that a loop carries only those that it changes.
   SmallVector<Value*> cells;
   for (uint64_t i = 0; i < elements; ++i) cells.push_back(b.CreateAlloca(element));
+  // An index may be a load from this same array, so all are used before any load is replaced.
+  SmallVector<Value*> offsets;
   for (auto [access, choice] : zip(array->accesses, choices)) {
+    b.SetInsertPoint(access);
+    offsets.push_back(b.CreateTrunc(addresses.emit(b, choice.offset), b.getInt32Ty()));
+  }
+  for (auto [access, choice, offset] : zip(array->accesses, choices, offsets)) {
     b.SetInsertPoint(access);
     Type* type = getLoadStoreType(access);
     const unsigned width = widthOf(type);
     Type* bits = FixedVectorType::get(element, width);
-    Value* offset = b.CreateTrunc(addresses.emit(b, choice.offset), b.getInt32Ty());
     auto* store = dyn_cast<StoreInst>(access);
     Value* value =
         store != nullptr ? b.CreateBitCast(store->getValueOperand(), bits) : UndefValue::get(bits);
