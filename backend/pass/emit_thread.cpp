@@ -68,12 +68,10 @@ void Emitter::startThread() {
     loadPayload(layout_.payloadRegister(), paddedPayloadBytes(kernel_), address);
   }
   const isa::Operand control = isa::reg(isa::File::Control, 0, 0, Type::UD, Region::scalar());
-  const auto changeMode = [&](Opcode opcode, const isa::Operand& bits) {
-    push(opcode, kOneLane, control, {control, bits}).threadSwitch = !has_.softwareScoreboard;
-  };
-  changeMode(Opcode::Or, isa::immediate(Type::UW, kKeepWideAndHalfDenormals | kKeepFloatDenormals));
-  // The interface descriptor may have set this bit already.
-  if (kernel_.flushDenormals) changeMode(Opcode::And, dword(~kKeepFloatDenormals));
+  const uint32_t mode =
+      kKeepWideAndHalfDenormals | (kernel_.flushDenormals ? 0 : kKeepFloatDenormals);
+  push(Opcode::Or, kOneLane, control, {control, isa::immediate(Type::UW, mode)}).threadSwitch =
+      !has_.softwareScoreboard;
   nameScratchSurface();
   if (layout_.hasSpillAddresses) {
     const isa::Operand ids = stageLaneIds();
