@@ -108,7 +108,7 @@ def run_tests(tests: list[Test], results: Results, options: argparse.Namespace) 
 
     def run_one(test: Test) -> None:
         # Warnings are rules that Intel's code breaks; ours must keep them.
-        strict = options.driver == "zeppole" and not test.foreign_code
+        strict = options.driver == "zeppole" and not test.may_warn
         simulator = [*machine, "--fatal-warnings"] if strict else machine
         run = simulated.run(options.driver, test.command, timeout=options.timeout or test.timeout,
                             budget=options.budget, simulator=simulator,

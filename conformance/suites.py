@@ -25,8 +25,8 @@ class Test:
     must_launch: bool = True
     timeout: float = 300
     env: dict[str, str] = field(default_factory=dict)
-    # It brings machine code that Zeppole did not compile, so the simulator's warnings are not ours.
-    foreign_code: bool = False
+    # The simulator's warnings are the program's own doing: its machine code, or a harmless race.
+    may_warn: bool = False
     # What shows a failure in the output of a run that was cut short.
     complaint: str = r"ERROR|FAIL|[Ee]rror:|[Ff]ailed|[Mm]ismatch"
 

@@ -83,14 +83,16 @@ def judge_opencv(output: str) -> Verdict:
 
 def opencv() -> Iterator[Test]:
     for group in "core", "filters", "geometry", "canny", "vision", "dnn", "dnn-half":
-        yield Test(f"opencv/{group}", script("umat", group), judge_opencv, env=ENV)
+        # Canny passes marks through global memory, with barriers that fence only local memory.
+        yield Test(f"opencv/{group}", script("umat", group), judge_opencv, env=ENV,
+                   may_warn=group == "canny")
 
 
 def dnn() -> Iterator[Test]:
     from conformance.applications.onednn import CASES  # late, since it needs NumPy
     for name in CASES:
         yield Test(f"onednn/{name}", script("onednn", name), judge_by_status, env=ENV,
-                   foreign_code=True)
+                   may_warn=True)
 
 
 def judge_pytest(output: str) -> Verdict:
