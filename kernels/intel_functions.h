@@ -81,14 +81,12 @@ __BFLOAT16(16)
 #define __MATRICES(A) \
   __SIGNS(8, 32, A)   \
   __SIGNS(4, 64, A) __ROWS(f16_f16, 16, A, int, float) __ROWS(bf16_bf16, 16, A, int, float)
-// A row of the first factor has 32 bytes, which the lanes of the least sub-group share.
-#if __zeppole_least_sub_group_size == 8
+// A row of the first factor has 32 bytes, which the lanes of the least sub-group share. Only one
+// form suits a GPU, but libraries such as oneDNN name both in functions that they never call.
 __MATRICES(int)
-#else
 __MATRICES(short)
 __ROWS(bf16_bf16, 16, short, int, short)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 __ROWS(f16_f16, 16, short, int, half)
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
-#endif
 #endif

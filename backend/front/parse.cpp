@@ -307,9 +307,7 @@ std::unique_ptr<llvm::Module> parse(const Source& source, const BuildOptions& op
   if (!named) module = runClang(source, arguments, context, reply);
   if (!module && (named || namesIntelFunction(reply.log))) {
     reply.log.clear();
-    arguments.insert(arguments.end(), {"-include", std::string(kIntelHeaderPath),
-                                       "-D__zeppole_least_sub_group_size=" +
-                                           std::to_string(source.device.minSimdWidth)});
+    arguments.insert(arguments.end(), {"-include", std::string(kIntelHeaderPath)});
     module = runClang(source, arguments, context, reply);
   }
   if (!module) throw BuildError("");
