@@ -6,8 +6,9 @@ target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS
                                             DRIVER="$<TARGET_FILE:zeppole>"
                                             COMPILER="$<TARGET_FILE:zeppolec>")
 zeppole_opencl_test(api api_test)
-# The tests left out here read or count the calls to i915 on Tiger Lake.
+# The tests left out here read or count the calls to i915 on Tiger Lake, or take their surfaces from
+# Debian's media driver, which makes none on these GPUs.
 zeppole_opencl_test(api.small-bar api_test SIMULATOR --gpu dg2,small-bar
-                    ARGS --gtest_filter=-Submissions.*:Priorities.*)
+                    ARGS --gtest_filter=-Submissions.*:Priorities.*:Formats/*)
 zeppole_opencl_test(api.xe api_test SIMULATOR --gpu lnl
-                    ARGS --gtest_filter=-Submissions.*:Priorities.*:Allocations.SmallBuffers*)
+                    ARGS --gtest_filter=-Submissions.*:Priorities.*:Formats/*:Allocations.SmallBuffers*)
