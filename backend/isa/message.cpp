@@ -167,7 +167,7 @@ bool exists(const Device& device, Sfid sfid, const Message& m) {
       return features.hdc && (features.floatAtomics || !isFloat(m.atomic)) &&
              (m.elementBytes != 2 || device.isa >= IsaFamily::Gen12Lp);
     default:
-      if (m.count == 8 && m.a64 && device.isa > IsaFamily::Gen9) return false;
+      if (m.count == 8 && m.a64 && device.isa > IsaFamily::Gen11) return false;
       return features.hdc && (!gen8 || !m.a64 || m.simd <= 8);
   }
 }
