@@ -108,10 +108,12 @@ def pyopencl() -> Iterator[Test]:
         raise Missing("pyopencl's tests are missing: install Debian's python-pyopencl-doc")
     for file in sorted(PYOPENCL_TESTS.glob("test_*.py")):
         for name in re.findall(r"(?m)^(?:def | *(?=\w+ = make_))test_(\w+)", file.read_text()):
-            command = [sys.executable, "-B", "-m", "pytest", "-qx", "-p", "no:cacheprovider",
+            command = [sys.executable, "-B", "-m", "pytest", "-qxs", "-p", "no:cacheprovider",
                        "--disable-warnings", f"{file}::test_{name}"]
+            # Its scans read a neighbour's global write after a barrier that fences local memory.
+            scans = file.stem == "test_algorithm"
             yield Test(f"pyopencl/{file.stem.removeprefix('test_')}/{name}", command, judge_pytest,
-                       must_launch=False, env={**ENV, "ZEPPOLE_FP64": "1"})
+                       must_launch=False, env={**ENV, "ZEPPOLE_FP64": "1"}, may_warn=scans)
 
 
 SUITES = {"hashcat": hashcat, "darktable": darktable, "ffmpeg": ffmpeg, "opencv": opencv,

@@ -21,7 +21,8 @@ def frames(device: str, graph: str) -> Array:
 def main() -> None:
     mapped = frames("va", f"hwmap=derive_device=opencl,{TONE_MAP},"
                           "hwmap=derive_device=vaapi:reverse=1,format=vaapi")
-    require_close("tone mapping in place", mapped, frames("cl", TONE_MAP), 0)
+    # Two runs on copied frames differ from each other by as much.
+    require_close("tone mapping in place", mapped, frames("cl", TONE_MAP), 1)
 
 
 if __name__ == "__main__":
