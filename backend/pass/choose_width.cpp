@@ -25,10 +25,22 @@ unsigned stagingRegisters(const Inst& inst, const Block& block, const Device& de
   return needed < 8 ? 2 * needed : needed;
 }
 
+// A loop that samples again and again needs room for one more pixel, or each waits for the last.
+unsigned comfortableDemand(const Kernel& kernel, std::span<const unsigned> loopDemands) {
+  constexpr unsigned kPixelSlots = 4;
+  unsigned most = loopDemands[0];
+  for (const Block& block : kernel.blocks) {
+    const auto samples = [](const Inst* inst) { return inst->op == Op::Sample || inst->op == Op::Fetch; };
+    if (block.loop != 0 && std::ranges::count_if(block.insts, samples) > 2) {
+      most = std::max(most, loopDemands[block.loop] + kPixelSlots);
+    }
+  }
+  return most;
+}
+
 class WidthChooser {
  public:
-  WidthChooser(const Kernel& kernel, const Device& device, unsigned demand)
-      : kernel_(kernel), device_(device), demand_(demand) {}
+  WidthChooser(const Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands) : kernel_(kernel), device_(device), demand_(loopDemands[0]), comfortable_(comfortableDemand(kernel, loopDemands)) {}
 
   Layout choose() const {
     const Layout usual = widestFitting(device_.registerCount, device_.maxThreadsPerGroup);
@@ -68,7 +80,8 @@ class WidthChooser {
       const Layout layout = layoutFor(width, registers);
       // A required group must fit the threads of one subslice, whatever that costs.
       if (kernel_.groupSize > width / 2 * threads) return layout;
-      if (demand_ <= layout.slots() && kernel_.privateBytes <= kComfortableScratchBytes / width)
+      const unsigned wanted = layout.banks() > 1 ? comfortable_ : demand_;
+      if (wanted <= layout.slots() && kernel_.privateBytes <= kComfortableScratchBytes / width)
         return layout;
     }
     return layoutFor(device_.minSimdWidth, registers);
@@ -77,12 +90,12 @@ class WidthChooser {
   const Kernel& kernel_;
   const Device& device_;
   unsigned demand_;
+  unsigned comfortable_;
 };
 
 }  // namespace
 
-Layout chooseWidth(const Kernel& kernel, const Device& device, unsigned demand) {
-  return WidthChooser(kernel, device, demand).choose();
+Layout chooseWidth(const Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands) { return WidthChooser(kernel, device, loopDemands).choose();
 }
 
 }  // namespace zeppole::pass

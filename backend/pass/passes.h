@@ -46,8 +46,8 @@ void scheduleForPressure(ir::Kernel& kernel, const Liveness& liveness, unsigned 
 // Copies long-lived results of uniform loads out of the whole registers in which they arrive.
 void packScalarLoads(ir::Kernel& kernel);
 
-// The layout of the widest dispatch whose registers hold `demand` per-lane values.
-Layout chooseWidth(const ir::Kernel& kernel, const Device& device, unsigned demand);
+// The layout of the widest dispatch whose registers hold the per-lane values of each loop.
+Layout chooseWidth(const ir::Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands);
 
 // Takes per-lane instructions out of loops that have registers to spare. Says whether any moved.
 bool hoistLaneCode(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);

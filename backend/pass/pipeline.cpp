@@ -46,7 +46,7 @@ class Pipeline {
 
     std::optional<Liveness> liveness(kernel_);
     if (optimise()) scheduleForPressure(kernel_, *liveness, kLowPressure);
-    Layout layout = chooseWidth(kernel_, device_, liveness->loopDemands()[0]);
+    Layout layout = chooseWidth(kernel_, device_, liveness->loopDemands());
     if (debug_.has(Debug::Spill)) layout.slotLimit = kFewestSlots;
     if (optimise()) {
       if (hoistLaneCode(kernel_, *liveness, layout)) liveness.emplace(kernel_);
@@ -88,7 +88,7 @@ class Pipeline {
   bool scalarsCrowdOutLanes() const {
     // The scheduler may yet add scalars, and spilling its addresses.
     constexpr unsigned kSafeSlots = kFewestSlots + kSpareScalarRegisters;
-    const Layout layout = chooseWidth(kernel_, device_, kSafeSlots);
+    const Layout layout = chooseWidth(kernel_, device_, std::vector(kernel_.loops.size(), kSafeSlots));
     return layout.slots() < kSafeSlots ||
            layout.scalarRegisters > layout.payloadRegister() +
                                         layout.registersFor(kernel_.payloadBytes) +
