@@ -172,9 +172,8 @@ TEST(ParallelCopy, ActsAsIfAllAtOnce) {
     std::iota(from.begin(), from.end(), 0);
     std::ranges::shuffle(from, random);
     for (int repeats = round % 3; repeats > 0; --repeats) from[random() % 9] = random() % 9;
-    std::vector<Move> moves;
-    for (uint32_t to = 0; to < from.size(); ++to)
-      moves.push_back({location(to), location(from[to])});
+    std::vector<Move> moves(from.size());
+    for (uint32_t to = 0; to < from.size(); ++to) moves[to] = {location(to), location(from[to])};
 
     std::vector<uint32_t> held(10);
     std::iota(held.begin(), held.end(), 0);

@@ -116,7 +116,8 @@ std::optional<uint64_t> converted(const Type& to, Real x, bool fromFloat, bool s
   if (to.isFloat()) return to.pattern(to.round(x, mode == 0 ? 'e' : mode));
   x = roundToWhole(x, mode == 0 ? 'z' : mode);
   if (saturating) return to.pattern(std::isnan(x) ? 0 : std::clamp(x, to.lowest(), to.highest()));
-  if (fromFloat && !(x >= to.lowest() && x <= to.highest())) return std::nullopt;
+  const bool fits = x >= to.lowest() && x <= to.highest();
+  if (fromFloat && !fits) return std::nullopt;
   return to.pattern(x);
 }
 
@@ -161,7 +162,7 @@ TEST(Conversions, StoreHalvesInEveryDirection) {
 
 TEST(Relations, AreOneInScalarsAndAllOnesInVectors) {
   for (const Type& type : floatTypes()) {
-    const Type result = kIntegers[2 * std::countr_zero(type.bits / 8U)];
+    const Type& result = kIntegers[2 * std::countr_zero(type.bits / 8U)];
     const Real normal = std::ldexp(type.ulp(0), type.precision - 1);
     for (const int width : {1, 4}) {
       std::vector<Case> cases;

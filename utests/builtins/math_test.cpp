@@ -263,7 +263,8 @@ TEST(Fract, StaysBelowOne) {
 TEST(Division, GivesWholeQuotientsExactly) {
   std::vector<Operand> operands{{kFloat, {}}, {kFloat, {}}};
   for (int i = 0; i < 4096; ++i) {
-    operands[0].values.push_back(kFloat.pattern((i / 64) * (i % 64 + 1)));
+    const auto quotient = i / 64;
+    operands[0].values.push_back(kFloat.pattern(quotient * (i % 64 + 1)));
     operands[1].values.push_back(kFloat.pattern(i % 64 + 1));
   }
   const Column results = evaluate({{kFloat, "x / y"}}, operands)[0];
