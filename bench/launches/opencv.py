@@ -20,7 +20,9 @@ def function(name: str, picture: Array, call: Callable[[Any, Any], Any], slack: 
 def launches() -> Iterator[Launch]:
     colour, grey = integers(256, np.uint8, 256, 256, 3), integers(256, np.uint8, 256, 256)
     real, taps = floats(256, 256), floats(5, 5)
-    yield function("cvtColor", colour, lambda cv, x: cv.cvtColor(x, cv.COLOR_BGR2YCrCb), 1)
+    # With three channels, OpenCV's kernel reads past the last pixel.
+    yield function("cvtColor", np.dstack((colour, grey)),
+                   lambda cv, x: cv.cvtColor(x, cv.COLOR_BGR2YCrCb), 1)
     yield function("medianBlur", grey, lambda cv, x: cv.medianBlur(x, 5))
     yield function("resize", colour,
                    lambda cv, x: cv.resize(x, (320, 320), interpolation=cv.INTER_LINEAR), 1)
