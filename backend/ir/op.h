@@ -42,7 +42,7 @@ enum class Op : uint8_t {
   Math,
   MadWidth,   // a + b * the SIMD width, which is chosen late
   Broadcast,  // a move that stays: its result has a copy in each lane
-  Double,     // `inner` on doubles, each of which is two sources or results: low, then high
+  Double,     // `inner` on 64 bits, each of which is two sources or results: low, then high
 
   Input,    // byte offset: a dword of the cross-thread payload
   Header,   // dword index in r0

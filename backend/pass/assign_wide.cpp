@@ -1,6 +1,6 @@
-// The hardware wants the halves of a double side by side, which would break the rule that lane i
-// has dword i. So, like flags, a few wide registers are a cache within each block. Halves are
-// copied in where they are missing, and a result is copied out only if something else reads it.
+// The hardware wants the halves of a 64-bit value side by side, which would break the rule that
+// lane i has dword i. So, like flags, a few wide registers are a cache within each block. Halves
+// are copied in where they are missing, and a result is copied out only if something else reads it.
 #include <array>
 #include <map>
 #include <utility>
@@ -25,6 +25,12 @@ Halves nameOf(const Operand& low, const Operand& high) {
 
 bool givesDouble(const Inst& inst) {
   return inst.inner != Op::Compare && (inst.inner != Op::Mov || inst.sourceCount == 1);
+}
+
+// The type of a pair's high half says what the pair is.
+Type wideTypeOf(const Inst& inst) {
+  if (inst.sourceCount == 1 || inst.source[1].type == Type::F) return Type::DF;
+  return inst.source[1].type == Type::D ? Type::Q : Type::UQ;
 }
 
 class WideAssigner {
@@ -118,9 +124,14 @@ class WideAssigner {
       // What is converted to a double takes a qword too, because such operations cannot change
       // stride.
       const bool single = inst.sourceCount == 1;
+      const bool isCount = i != 0 && inst.inner >= Op::Shl && inst.inner <= Op::Asr;
+      if (isCount && inst.source[i].isImmediate()) {
+        lowered.addSource(immediate(inst.source[i].id & 63));
+        continue;
+      }
       const Operand& sign = inst.source[single ? i : i + 1];
       Operand wide = fetch(inst.source[i], single ? Operand{} : sign, mayBeScalar);
-      if (single) wide.type = sign.type;
+      wide.type = single ? sign.type : isCount ? Type::UD : wideTypeOf(inst);
       wide.negate = sign.negate;
       wide.abs = sign.abs;
       lowered.addSource(wide);
@@ -142,7 +153,7 @@ class WideAssigner {
       result.nextUse = nextUseOf(result.halves);
     }
     const Operand wide = take(inst.uniform, result);
-    placed->result = givesDouble(inst) ? wide : wide.as(inst.result.type);
+    placed->result = wide.as(givesDouble(inst) ? wideTypeOf(inst) : inst.result.type);
     placed->resultCount = 0;
     for (unsigned i = 0; i < inst.resultCount; ++i) {
       kernel_.values[inst.resultId(i)].def =

@@ -55,7 +55,7 @@ bool hoistLaneCode(ir::Kernel& kernel, const Liveness& liveness, const Layout& l
 // Starts slow instructions early, as far as the registers allow without spilling.
 void scheduleForLatency(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);
 
-// Afterwards the operations on doubles work on wide registers. None is live between blocks.
+// Afterwards the operations on 64 bits work on wide registers. None is live between blocks.
 void assignWideRegisters(ir::Kernel& kernel, const Device& device, const Layout& layout);
 
 // Gives each comparison, select and branch a flag register. No flag is live between blocks.

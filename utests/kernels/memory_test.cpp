@@ -152,6 +152,40 @@ TEST(Memory, ManyUniformValuesMoveToLanes) {
 
 // Kinds of fault that users have met in other compilers.
 
+// Long enough for the GPUs that have 64-bit integers to use them.
+TEST(Integers, ChainsOfLongsKeepAllTheirBits) {
+  std::vector<uint64_t> values(70);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = 0x9E3779B97F4A7C15 * (i + 1);
+  std::vector<uint64_t> expected = values;
+  const uint64_t seed = 0xFEDCBA9876543210;
+  const auto stir = [](uint64_t x, uint64_t y) {
+    for (int round = 0; round < 8; ++round) {
+      x += y;
+      y ^= x << (y & 63);
+      x += (static_cast<int64_t>(y) >> 7 | 0x100000001) + 0x8000000080000000;
+      y += x >> 13;
+    }
+    return x ^ y;
+  };
+  for (uint64_t& value : expected) value = stir(value, value / 3) - stir(seed, 5);
+  run(R"(ulong stir(ulong x, ulong y) {
+           #pragma unroll
+           for (int round = 0; round < 8; ++round) {
+             x += y;
+             y ^= x << y;
+             x += ((long)y >> 7 | 0x100000001) + 0x8000000080000000;
+             y += x >> 13;
+           }
+           return x ^ y;
+         }
+         kernel void chain(global ulong* values, ulong seed) {
+           ulong x = values[get_global_id(0)];
+           values[get_global_id(0)] = stir(x, x / 3) - stir(seed, 5);
+         })",
+      {70}, values, seed);
+  EXPECT_EQ(values, expected);
+}
+
 TEST(KnownFaults, RotateIsNotNarrowed) {
   std::vector<uint32_t> out(32);
   run("kernel void k(global uint* out) { uint i = get_global_id(0); out[i] = rotate(1u, i); }",

@@ -67,6 +67,22 @@ Int Selector::real(ir::Inst inst, std::initializer_list<Int> operands) {
   return {halves.front(), halves.back(), 64};
 }
 
+Int Selector::nativeInteger(unsigned opcode, Int x, Int y) {
+  const ir::Type high = opcode == Instruction::AShr ? ir::Type::D : ir::Type::UD;
+  ir::Inst inst(Op::Double, ir::Type::UD, {x.low, x.high.as(high), y.low, y.high.as(high)});
+  switch (opcode) {
+    case Instruction::Add: inst.inner = Op::Add; break;
+    case Instruction::And: inst.inner = Op::And; break;
+    case Instruction::Or: inst.inner = Op::Or; break;
+    case Instruction::Xor: inst.inner = Op::Xor; break;
+    case Instruction::Shl: inst.inner = Op::Shl; break;
+    case Instruction::LShr: inst.inner = Op::Shr; break;
+    default: inst.inner = Op::Asr; break;
+  }
+  const Parts halves = resultsOf(inst, 2);
+  return {halves[0], halves[1], 64};
+}
+
 Int Selector::convertReal(ir::Type to, ir::Type from, Int x) {
   if (to == ir::Type::DF) {
     const Parts halves = resultsOf({Op::Double, ir::Type::UD, {x.low.as(from)}}, 2);
@@ -94,6 +110,8 @@ Int Selector::arithmetic(const User& user, unsigned index) {
   if (opcode == Instruction::FNeg) return ints_.bitwise(Op::Xor, x, signOf(x));
   if (user.getNumOperands() != 2) unsupported(user);
   const Int y = elementOf(user.getOperand(1), index);
+
+  if (nativeIntegers_.contains(&user)) return nativeInteger(opcode, x, y);
 
   const auto binary = [&](Op op, Int second) {
     ir::Inst inst(op, floatType(user), {});

@@ -9,6 +9,7 @@
 
 #include "backend/front/select/codegen.h"
 #include "backend/front/select/integers.h"
+#include "backend/front/select/native_integers.h"
 #include "backend/front/select/origins.h"
 #include "backend/front/select/payload.h"
 #include "backend/front/select/program_data.h"
@@ -71,6 +72,7 @@ class Selector {
   Int arithmetic(const llvm::User& user, unsigned index);
   Int convert(const llvm::User& user, unsigned index);
   Int real(ir::Inst inst, std::initializer_list<Int> operands);
+  Int nativeInteger(unsigned opcode, Int x, Int y);
   Int convertReal(ir::Type to, ir::Type from, Int x);
   Operand compareFloats(llvm::CmpInst::Predicate predicate, ir::Type type, Int x, Int y);
   Int extreme(ir::Op minOrMax, ir::Type type, Int x, Int y);
@@ -132,6 +134,9 @@ class Selector {
   Integers ints_;
   Payload payload_;
   Origins origins_;
+  llvm::DenseSet<const llvm::Value*> nativeIntegers_ = options_.device.features.int64
+                                                           ? chooseNativeIntegers(function_)
+                                                           : llvm::DenseSet<const llvm::Value*>();
 
   llvm::BumpPtrAllocator arena_;
   llvm::DenseMap<const llvm::Value*, PartsRef> parts_;
