@@ -17,6 +17,8 @@ namespace {
 constexpr unsigned kMostScalarRegisters = 44;
 // What any one instruction needs, and so what Debug::Spill leaves.
 constexpr unsigned kFewestSlots = 12;
+// The scheduler may yet add scalars, and spilling its addresses.
+constexpr unsigned kSafeSlots = kFewestSlots + kSpareScalarRegisters;
 // The offset of a scratch block message has 12 bits, in registers.
 constexpr unsigned kMostSpillBytes = 32 << 12;
 // A block that needs no more fits the widest dispatch, with room to hide latency.
@@ -46,7 +48,9 @@ class Pipeline {
 
     std::optional<Liveness> liveness(kernel_);
     if (optimise()) scheduleForPressure(kernel_, *liveness, kLowPressure);
-    Layout layout = chooseWidth(kernel_, device_, liveness->loopDemands());
+    std::vector<unsigned> demands = liveness->loopDemands();
+    demands[0] = std::max(demands[0], kSafeSlots);
+    Layout layout = chooseWidth(kernel_, device_, demands);
     if (debug_.has(Debug::Spill)) layout.slotLimit = kFewestSlots;
     if (optimise()) {
       if (hoistLaneCode(kernel_, *liveness, layout)) liveness.emplace(kernel_);
@@ -86,9 +90,8 @@ class Pipeline {
   }
 
   bool scalarsCrowdOutLanes() const {
-    // The scheduler may yet add scalars, and spilling its addresses.
-    constexpr unsigned kSafeSlots = kFewestSlots + kSpareScalarRegisters;
-    const Layout layout = chooseWidth(kernel_, device_, std::vector(kernel_.loops.size(), kSafeSlots));
+    const Layout layout =
+        chooseWidth(kernel_, device_, std::vector(kernel_.loops.size(), kSafeSlots));
     return layout.slots() < kSafeSlots ||
            layout.scalarRegisters > layout.payloadRegister() +
                                         layout.registersFor(kernel_.payloadBytes) +

@@ -38,6 +38,11 @@ struct Box {
   // OpenCL gives the layer of a 1D array as its row.
   bool isLayered() const { return layout().type == zebin::ImageType::Image1dArray; }
   Place place() const { return image.at(origin); }
+  Place placeWithLayersAsRows() const {
+    Place first = place();
+    if (isLayered()) first.pitches.row = first.pitches.slice;
+    return first;
+  }
 
   Place onHost(const void* pointer, core::Pitches pitches) const {
     require(pointer != nullptr, CL_INVALID_VALUE, "no host pointer");
@@ -107,12 +112,14 @@ cl_int clEnqueueCopyImage(cl_command_queue queueHandle, cl_mem source, cl_mem de
     require(from.layout().channelOrder == to.layout().channelOrder &&
                 from.layout().channelType == to.layout().channelType,
             CL_IMAGE_FORMAT_MISMATCH, "the formats differ");
-    // The layers of a 1D array are a row pitch apart, so both sides can count in OpenCL's order.
+    // Both sides count in OpenCL's order, since only one may be a 1D array.
     const Extent extent = {from.extent[0], region[1], region[2]};
-    require(source != destination || !overlap(to.place(), from.place(), extent),
-            CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    core::enqueueCopy(command(queue, CL_COMMAND_COPY_IMAGE, waitCount, waitList, event), to.place(),
-                      from.place(), extent);
+    const Place target = to.placeWithLayersAsRows();
+    const Place origin = from.placeWithLayersAsRows();
+    require(source != destination || !overlap(target, origin, extent), CL_MEM_COPY_OVERLAP,
+            "the source and the destination overlap");
+    core::enqueueCopy(command(queue, CL_COMMAND_COPY_IMAGE, waitCount, waitList, event), target,
+                      origin, extent);
   });
 }
 

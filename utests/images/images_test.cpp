@@ -236,6 +236,26 @@ TEST(Images, EveryShapeSamplesLoadsAndStores) {
   }
 }
 
+TEST(Images, CopiesTakeEveryLayerOfAOneDimensionalArray) {
+  const cl_image_format format{CL_R, CL_UNSIGNED_INT32};
+  const cl_image_desc shape{
+      .image_type = CL_MEM_OBJECT_IMAGE1D_ARRAY, .image_width = 2, .image_array_size = 3};
+  std::vector<uint32_t> texels{1, 2, 3, 4, 5, 6};
+  std::vector<uint32_t> copied(texels.size());
+  const auto create = [&](std::vector<uint32_t>& contents) {
+    return Memory(clCreateImage(gpu().context, CL_MEM_COPY_HOST_PTR, &format, &shape,
+                                contents.data(), nullptr));
+  };
+  const Memory from = create(texels);
+  const Memory to = create(copied);
+  const size_t origin[] = {0, 0, 0};
+  const size_t region[] = {2, 3, 1};
+  check(clEnqueueCopyImage(gpu().queue, from, to, origin, origin, region, 0, nullptr, nullptr));
+  check(clEnqueueReadImage(gpu().queue, to, CL_TRUE, origin, region, 0, 0, copied.data(), 0,
+                           nullptr, nullptr));
+  EXPECT_EQ(copied, texels);
+}
+
 TEST(Images, AWorkItemReadsWhatItWroteToABufferImage) {
   const Shape shape{CL_MEM_OBJECT_IMAGE1D_BUFFER, "", "", 1, {300, 1, 1}};
   HostImage image(kFloats, shape.size);

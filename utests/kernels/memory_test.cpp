@@ -152,6 +152,18 @@ TEST(Memory, ManyUniformValuesMoveToLanes) {
 
 // Kinds of fault that users have met in other compilers.
 
+TEST(Memory, ManyArgumentsLeaveRoomForLanes) {
+  std::array<uint32_t, 500> many{};
+  std::iota(many.begin(), many.end(), 0);
+  std::vector<uint32_t> out(40);
+  run(R"(typedef struct { uint x[500]; } Many;
+         kernel void last(global uint* out, Many many) {
+           out[get_global_id(0)] = many.x[499] + many.x[1];
+         })",
+      {40}, out, many);
+  EXPECT_EQ(out, std::vector<uint32_t>(40, 500));
+}
+
 // Long enough for the GPUs that have 64-bit integers to use them.
 TEST(Integers, ChainsOfLongsKeepAllTheirBits) {
   std::vector<uint64_t> values(70);
