@@ -30,7 +30,9 @@ unsigned comfortableDemand(const Kernel& kernel, std::span<const unsigned> loopD
   constexpr unsigned kPixelSlots = 4;
   unsigned most = loopDemands[0];
   for (const Block& block : kernel.blocks) {
-    const auto samples = [](const Inst* inst) { return inst->op == Op::Sample || inst->op == Op::Fetch; };
+    const auto samples = [](const Inst* inst) {
+      return inst->op == Op::Sample || inst->op == Op::Fetch;
+    };
     if (block.loop != 0 && std::ranges::count_if(block.insts, samples) > 2) {
       most = std::max(most, loopDemands[block.loop] + kPixelSlots);
     }
@@ -40,7 +42,11 @@ unsigned comfortableDemand(const Kernel& kernel, std::span<const unsigned> loopD
 
 class WidthChooser {
  public:
-  WidthChooser(const Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands) : kernel_(kernel), device_(device), demand_(loopDemands[0]), comfortable_(comfortableDemand(kernel, loopDemands)) {}
+  WidthChooser(const Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands)
+      : kernel_(kernel),
+        device_(device),
+        demand_(loopDemands[0]),
+        comfortable_(comfortableDemand(kernel, loopDemands)) {}
 
   Layout choose() const {
     const Layout usual = widestFitting(device_.registerCount, device_.maxThreadsPerGroup);
@@ -95,7 +101,9 @@ class WidthChooser {
 
 }  // namespace
 
-Layout chooseWidth(const Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands) { return WidthChooser(kernel, device, loopDemands).choose();
+Layout chooseWidth(const Kernel& kernel, const Device& device,
+                   std::span<const unsigned> loopDemands) {
+  return WidthChooser(kernel, device, loopDemands).choose();
 }
 
 }  // namespace zeppole::pass

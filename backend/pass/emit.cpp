@@ -48,7 +48,8 @@ class ControlFlow {
         if (isInnermost(block.loop)) emitter_.drain();
       }
       body_[id] = insts_.size();
-      if (emitter_.mindsParkedSlots()) emitter_.setParkedSlots(block.partial ? parkedSlots() : SlotSet());
+      if (emitter_.mindsParkedSlots())
+        emitter_.setParkedSlots(block.partial ? parkedSlots() : SlotSet());
       for (const Inst* inst : block.insts) {
         if (!info(inst->op).has(kTerminator)) emitter_.emit(*inst);
       }

@@ -50,9 +50,9 @@ void Emitter::arithmetic(const ir::Inst& inst) {
 // the two makes it read again. See mulMacRSWA in IGC's SWWA.cpp.
 void Emitter::separateProducts(const isa::Operand& factor) {
   if (!errata_.repeatedFactor || factor.isImmediate() || factor.region.isScalar()) return;
-  const auto last = std::ranges::find_if(code_.insts.rbegin(), code_.insts.rend(), [&](const isa::Inst& inst) {
-    return executionPipe(device_, inst) == isa::Pipe::Int;
-  });
+  const auto last = std::ranges::find_if(
+      code_.insts.rbegin(), code_.insts.rend(),
+      [&](const isa::Inst& inst) { return executionPipe(device_, inst) == isa::Pipe::Int; });
   if (last->opcode != Opcode::Mul || last->src[1].isImmediate() || last->src[1] == factor ||
       std::abs(last->src[1].number - factor.number) > 1) {
     return;
@@ -171,8 +171,9 @@ void Emitter::copy(const ir::Inst& inst) {
     }
     const unsigned header = has_.splitSend ? 0 : 1;
     const bool shields = from.kind == Kind::Memory && endangersParkedLanes(to, 1);
-    const isa::Operand held =
-        stores || shields ? isa::grf(stage(header + layout_.slotRegisters()) + header) : destination(to, lanes);
+    const isa::Operand held = stores || shields
+                                  ? isa::grf(stage(header + layout_.slotRegisters()) + header)
+                                  : destination(to, lanes);
     from.kind == Kind::Memory ? scratchAccess(true, from, held, lanes) : move(lanes, held, from);
     if (stores) scratchAccess(false, to, held, lanes);
     if (shields) push(Opcode::Mov, lanes, destination(to, lanes), {held});

@@ -28,7 +28,8 @@ void Emitter::send(const Message& message, Lanes lanes, const isa::Operand& dst,
   const auto whole = [](const isa::Operand& operand) {
     return operand.isNull() ? isa::null() : isa::grf(operand.number);
   };
-  if (guard_.flag != ir::kNoFlag && !dst.isNull() && errata_.staleReadSuppression) invalidateReadSuppression();
+  if (guard_.flag != ir::kNoFlag && !dst.isNull() && errata_.staleReadSuppression)
+    invalidateReadSuppression();
   // Without split sends, the data follows the address.
   isa::Send& out = push(Opcode::Send, lanes, whole(dst),
                         {whole(address), has_.splitSend ? whole(data) : isa::null()})
@@ -64,7 +65,8 @@ isa::Operand Emitter::gather(Operands rows, MessagePart part, Lanes lanes, unsig
 
 void Emitter::laneMessage(const ir::Inst& inst) {
   constexpr unsigned kPixelMaskByte = 28;
-  const MessagePlan plan = planMessage(device_, layout_, inst, endangersParkedLanes(inst.result, inst.resultCount));
+  const MessagePlan plan =
+      planMessage(device_, layout_, inst, endangersParkedLanes(inst.result, inst.resultCount));
   forEachPart(inst, plan.message.simd, [&](Lanes lanes) {
     const unsigned header = stage(plan.stagedRegisters());
     const unsigned addresses = header + plan.headerRegisters;

@@ -91,7 +91,8 @@ Message dataMessage(const Device& device, const ir::Inst& inst, unsigned simd) {
   return message;
 }
 
-MessagePlan planMessage(const Device& device, const Layout& layout, const ir::Inst& inst, bool stageResults) {
+MessagePlan planMessage(const Device& device, const Layout& layout, const ir::Inst& inst,
+                        bool stageResults) {
   MessagePlan plan{messageOf(device, inst, layout.bankWidth())};
   const Message& message = plan.message;
   const bool typed = message.kind == MessageKind::TypedWrite;

@@ -30,7 +30,8 @@ constexpr bool hasPlan(const ir::Inst& inst) {
   return !inst.uniform && inst.op >= ir::Op::Load && inst.op <= ir::Op::ImageWrite;
 }
 
-MessagePlan planMessage(const Device& device, const Layout& layout, const ir::Inst& inst, bool stageResults);
+MessagePlan planMessage(const Device& device, const Layout& layout, const ir::Inst& inst,
+                        bool stageResults);
 
 // The message of a load or a store.
 isa::Message dataMessage(const Device& device, const ir::Inst& inst, unsigned simd);

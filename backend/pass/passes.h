@@ -47,7 +47,8 @@ void scheduleForPressure(ir::Kernel& kernel, const Liveness& liveness, unsigned 
 void packScalarLoads(ir::Kernel& kernel);
 
 // The layout of the widest dispatch whose registers hold the per-lane values of each loop.
-Layout chooseWidth(const ir::Kernel& kernel, const Device& device, std::span<const unsigned> loopDemands);
+Layout chooseWidth(const ir::Kernel& kernel, const Device& device,
+                   std::span<const unsigned> loopDemands);
 
 // Takes per-lane instructions out of loops that have registers to spare. Says whether any moved.
 bool hoistLaneCode(ir::Kernel& kernel, const Liveness& liveness, const Layout& layout);

@@ -39,7 +39,7 @@ struct Request {
   std::string device;   // a GPU name, such as "tgl"
   std::string options;  // as the application gave them
   DebugFlags debug;
-  bool fp64 = false;  // doubles are offered, whether native or emulated
+  bool fp64 = false;             // doubles are offered, whether native or emulated
   std::string workingDirectory;  // the application's, for relative includes
   std::string source;
   std::vector<Header> headers;

@@ -85,8 +85,8 @@ void Image::checkLayout(unsigned surface) const {
   const uint64_t alignment = ofRows ? 2U << state_.verticalAlignCode : columns;
   require(slicePitch() % alignment == 0, "the slice pitch is no multiple of the alignment");
   require(slicePitch() >= static_cast<uint64_t>(dimensions_ > 1 ? extent_[1]
-                                              : ofRows        ? 1
-                                                              : extent_[0]),
+                                                : ofRows        ? 1
+                                                                : extent_[0]),
           "the slices overlap");
 }
 
