@@ -4,8 +4,7 @@
 //                              compute unit, from which programs such as clpeak size their problems
 //   INTERPOSE_CAPTURE=FOLDER   writes each program that is built to N.cl, its options to N.options
 //   INTERPOSE_SKIP_LAUNCHES=1  launches no kernel, which leaves those that the driver runs itself
-//   INTERPOSE_HOST_BUFFERS=1   asks for every buffer in host memory, which Mesa reads without
-//   drawing
+//   INTERPOSE_HOST_BUFFERS=1   asks for every buffer in host memory, so that Mesa need not draw
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <limits.h>
