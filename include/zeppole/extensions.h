@@ -40,6 +40,7 @@ inline constexpr Extension kLanguageExtensions[] = {
     {"cl_khr_3d_image_writes"},
     {"cl_khr_depth_images"},
     {"cl_khr_image2d_from_buffer"},
+    {"cl_intel_planar_yuv"},
     {"cl_khr_subgroups"},
     {"cl_khr_subgroup_extended_types"},
     {"cl_khr_subgroup_non_uniform_vote"},

@@ -55,6 +55,7 @@ constexpr SurfaceFormat kFormats[] = {
   uniform(0x0C1, "bgra", 8, Srgb, None),
   uniform(0x0C8, "rgba", 8, Srgb, Write),
   uniform(0x088, "rx", 32, Float, None),
+  uniform(0x1A5, "g", 8, Unorm, None),  // NV12's first plane
   {0x0C2, "rgba", {10, 10, 10, 2}, Unorm, WriteAndRawRead},
   {0x0D1, "bgra", {10, 10, 10, 2}, Unorm, WriteAndRawRead},
   {0x0D9, "rx",   {24, 8},         Unorm, None},

@@ -76,6 +76,13 @@ void Image::checkLayout(unsigned surface) const {
     require(state_.base % tile_->bytes() == 0, "the base is not aligned to a tile");
     require(pitch % tile_->width() == 0, "the pitch is not whole tiles");
   }
+  if (state_.format == cmd::kNv12Format) {
+    require(dimensions_ == 2 && extent_[0] % 4 == 0 && extent_[1] % 2 == 0,
+            "NV12 is not 2D, with a width in fours and a height in twos");
+    require(
+        state_.chromaRow % 2 == 0 && state_.chromaRow >= extent_[1] && state_.chromaColumn % 4 == 0,
+        "NV12's chroma plane is not aligned, or overlaps the luma plane");
+  }
   if (state_.type == SurfaceType::Buffer || state_.depthMinusOne == 0) return;
   require(state_.array != isVolume, "there is a depth, but neither or both of array and volume");
   const bool ofRows = slicesAreRows();
@@ -102,6 +109,16 @@ std::byte* Image::texel(Coordinates at) const {
   if (!slicesAreRows()) return bytes((slice * slicePitch() + at[0]) * size, 0, size);
   return bytes((state_.xOffset * kStateUnit + at[0]) * size, dimensions_ == 1 ? 0 : at[1], size,
                slice);
+}
+
+Texel Image::load(const std::byte* memory, const Coordinates& at) const {
+  Texel color = format_->load(memory);
+  if (state_.format != cmd::kNv12Format) return color;
+  const std::byte* chroma =
+      bytes(state_.chromaColumn + (at[0] & ~1), state_.chromaRow + at[1] / 2, 2);
+  color[0] = format_->load(chroma + 1)[1];
+  color[2] = format_->load(chroma)[1];
+  return color;
 }
 
 std::byte* Image::bytes(uint64_t column, uint64_t row, unsigned size, uint64_t slice) const {

@@ -29,6 +29,8 @@ class Image {
 
   // Null outside the surface.
   std::byte* texel(Coordinates at) const;
+  // The colour of a texel that exists. NV12 has Cr in red, Y in green and Cb in blue.
+  Texel load(const std::byte* memory, const Coordinates& at) const;
   // Bytes of one row, which must not cross a multiple of 16.
   std::byte* bytes(uint64_t column, uint64_t row, unsigned size, uint64_t slice = 0) const;
 

@@ -50,7 +50,7 @@ Texel fetch(const Request& request, const Image& image, const Coordinates& at) {
   if (memory == request.thread.member.unflushedTexel) {
     fail("sampler-stale", "the thread wrote this texel, and has not flushed the sampler's cache");
   }
-  return image.format().load(memory);
+  return image.load(memory, at);
 }
 
 class Sampler {

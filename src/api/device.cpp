@@ -188,7 +188,9 @@ MaybeAnswer images(Device& device, cl_device_info name) {
       return ifOffered<cl_uint>(device, "__opencl_c_read_write_images", 128);
     case CL_DEVICE_MAX_SAMPLERS: return cl_uint{gpu::kMaxSamplers};
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
-    case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return kMaxImageSide;
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
+    case CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL: return kMaxImageSide;
+    case CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL: return kMaxPlanarHeight;
     case CL_DEVICE_IMAGE3D_MAX_WIDTH:
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
     case CL_DEVICE_IMAGE3D_MAX_DEPTH: return kMaxImage3dSide;

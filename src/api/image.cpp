@@ -2,6 +2,7 @@
 
 #include "src/api/external_memory.h"
 #include "src/api/limits.h"
+#include "src/api/planar.h"
 #include "src/api/video.h"
 #include "src/core/image_format.h"
 
@@ -99,10 +100,11 @@ core::Ref<Memory> importImage(Context& context, cl_mem_flags flags, Memory::Imag
       layout, {size_t{layout.width} * layout.elementSize, layout.height, 1},
       {description.image_row_pitch, description.image_slice_pitch}, CL_INVALID_IMAGE_DESCRIPTOR);
   layout.rowPitch = image.hostPitches.row;
+  if (layout.isPlanar()) layout.chromaRow = layout.height;
   layout.choosePitches(context.device.gpu.model);
   require(layout.rowPitch <= kMaxImageRowPitch &&
               layout.rowPitch % (kImagePitchAlignment * layout.elementSize) == 0 &&
-              layout.slicePitch == image.hostPitches.slice &&
+              (layout.isPlanar() || layout.slicePitch == image.hostPitches.slice) &&
               layout.type != ImageType::Image1dArray,
           CL_INVALID_IMAGE_DESCRIPTOR, "the GPU cannot address an image with these pitches");
   return Memory::externalImage(context, flags, description.image_type, image, dmaBuf);
@@ -124,6 +126,8 @@ core::Ref<Memory> imageOver(Memory& parent, cl_mem_flags flags, Memory::Image im
                             const cl_image_desc& description) {
   gpu::ImageLayout& layout = image.layout;
   const size_t rowBytes = size_t{layout.width} * layout.elementSize;
+  require(!layout.isPlanar(), CL_INVALID_IMAGE_DESCRIPTOR,
+          "an NV12 image cannot use another object");
   if (parent.imageInfo) {
     const gpu::ImageLayout& original = parent.imageInfo->layout;
     require(layout.type == ImageType::Image2d && original.type == layout.type &&
@@ -168,6 +172,10 @@ Memory::Image zeppole::api::describeImage(const cl_image_format* format,
           "no such image format");
   require(description != nullptr, CL_INVALID_IMAGE_DESCRIPTOR, "no description");
   gpu::ImageLayout layout = shapeOf(*description);
+  if (format->image_channel_order == CL_NV12_INTEL) {
+    checkPlanar(layout, flags);
+    flags = CL_MEM_READ_ONLY;  // its planes can be written
+  }
   const auto formats = core::imageFormats();
   const auto found = std::ranges::find_if(formats, [&](const core::ImageFormat& row) {
     return row.order == format->image_channel_order &&
@@ -201,7 +209,10 @@ cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* l
               "the memory object belongs to another context");
       flags = inheritFlags(parent, flags);
       checkHostPointer(0, host);
-      image = imageOver(parent, flags, describeImage(format, description, flags), *description);
+      image =
+          parent.imageInfo && parent.imageInfo->layout.isPlanar()
+              ? planeOf(parent, flags, format, *description)
+              : imageOver(parent, flags, describeImage(format, description, flags), *description);
     } else {
       flags = checkFlags(flags);
       const Memory::Image described = describeImage(format, description, flags);

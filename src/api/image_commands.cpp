@@ -18,6 +18,8 @@ struct Box {
       : image(getMemory(queue, handle)) {
     require(image.imageInfo.has_value(), CL_INVALID_MEM_OBJECT, "not an image");
     requireHostAccess(image, access);
+    require(!layout().isPlanar(), CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            "commands reach an NV12 image only through images of its planes");
     require(start && region, CL_INVALID_VALUE, "no origin or region");
     origin = {start[0], start[1], start[2]};
     extent = {region[0], region[1], region[2]};

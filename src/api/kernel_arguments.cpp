@@ -50,7 +50,10 @@ void setImage(Kernel& kernel, cl_uint index, cl_mem handle) {
   require(parameter.imageType == ImageType::None ||
               withoutDepth(parameter.imageType) == image.imageInfo->layout.type,
           CL_INVALID_ARG_VALUE, "the image is of another type");
+  require(!image.imageInfo->layout.isPlanar() || parameter.imageAccess == zebin::Access::ReadOnly,
+          CL_INVALID_ARG_VALUE, "a kernel writes an NV12 image only through images of its planes");
   const bool forbidden =
+      (image.flags & CL_MEM_NO_ACCESS_INTEL) != 0 ||
       (parameter.imageAccess == zebin::Access::ReadOnly &&
        (image.flags & CL_MEM_WRITE_ONLY) != 0) ||
       (parameter.imageAccess == zebin::Access::WriteOnly && !image.kernelsMayWrite());

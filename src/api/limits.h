@@ -6,6 +6,8 @@
 namespace zeppole::api {
 
 constexpr size_t kMaxImageSide = 16384;
+// The chroma plane must start within the first 16384 rows.
+constexpr size_t kMaxPlanarHeight = 16128;
 constexpr size_t kMaxImage3dSide = 2048;
 constexpr size_t kMaxImageLayers = 2048;
 constexpr size_t kMaxImageBufferTexels = 1 << 27;

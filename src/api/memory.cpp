@@ -13,7 +13,8 @@ using core::Queue;
 namespace zeppole::api {
 namespace {
 
-constexpr cl_mem_flags kKernelAccess = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+constexpr cl_mem_flags kKernelAccess =
+    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | CL_MEM_NO_ACCESS_INTEL;
 constexpr cl_mem_flags kHostAccess =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 constexpr cl_mem_flags kHostPointer =
@@ -21,8 +22,9 @@ constexpr cl_mem_flags kHostPointer =
 
 // Applications pass this to any Intel GPU to lift a limit that we do not have.
 constexpr cl_mem_flags kAllowUnrestrictedSizeIntel = 1 << 23;
-constexpr cl_mem_flags kHints =
-    kAllowUnrestrictedSizeIntel | CL_MEM_FORCE_HOST_MEMORY_INTEL | CL_MEM_KERNEL_READ_AND_WRITE;
+constexpr cl_mem_flags kHints = kAllowUnrestrictedSizeIntel | CL_MEM_FORCE_HOST_MEMORY_INTEL |
+                                CL_MEM_KERNEL_READ_AND_WRITE |
+                                CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL;
 
 }  // namespace
 
@@ -43,10 +45,13 @@ void checkHostPointer(cl_mem_flags flags, const void* host) {
 cl_mem_flags inheritFlags(const Memory& parent, cl_mem_flags flags) {
   checkFlags(flags);
   require((flags & kHostPointer) == 0, CL_INVALID_VALUE, "host pointer flags are inherited");
-  const cl_mem_flags kernel = parent.flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY);
+  if ((parent.flags & CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL) != 0) {
+    return checkFlags(flags) | (parent.flags & kHostPointer);
+  }
+  const cl_mem_flags kernel = parent.flags & kKernelAccess & ~CL_MEM_READ_WRITE;
   const cl_mem_flags host = parent.flags & kHostAccess;
-  require(kernel == 0 || (flags & kKernelAccess & ~kernel) == 0, CL_INVALID_VALUE,
-          "more kernel access than the parent has");
+  require(kernel == 0 || (flags & kKernelAccess & ~kernel & ~CL_MEM_NO_ACCESS_INTEL) == 0,
+          CL_INVALID_VALUE, "more kernel access than the parent has");
   require(host == 0 || (flags & kHostAccess & ~host & ~CL_MEM_HOST_NO_ACCESS) == 0,
           CL_INVALID_VALUE, "more host access than the parent has");
   for (const cl_mem_flags group : {kKernelAccess, kHostAccess, kHostPointer}) {

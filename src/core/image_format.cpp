@@ -72,6 +72,7 @@ constexpr ImageFormat kFormats[] = {
     {CL_LUMINANCE, CL_UNORM_INT16, 274, false},
     {CL_LUMINANCE, CL_HALF_FLOAT, 278, false},
     {CL_LUMINANCE, CL_FLOAT, 228, false},
+    {CL_NV12_INTEL, CL_UNORM_INT8, 421, false},
 };
 
 // The channels in memory order.
@@ -80,7 +81,8 @@ std::string_view channelsOf(cl_channel_order order) {
     case CL_R:
     case CL_DEPTH:
     case CL_INTENSITY:
-    case CL_LUMINANCE: return "r";
+    case CL_LUMINANCE:
+    case CL_NV12_INTEL: return "r";  // an element is one of the luma plane
     case CL_A: return "a";
     case CL_RG:
     case CL_Rx: return "rg";
@@ -151,7 +153,8 @@ bool allows(const ImageFormat& format, cl_mem_flags flags, cl_mem_object_type im
   if (format.order == CL_DEPTH) {
     return imageType == CL_MEM_OBJECT_IMAGE2D || imageType == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   }
-  return format.writable || (flags & CL_MEM_READ_ONLY) != 0;
+  if (format.order == CL_NV12_INTEL && imageType != CL_MEM_OBJECT_IMAGE2D) return false;
+  return format.writable || (flags & (CL_MEM_READ_ONLY | CL_MEM_NO_ACCESS_INTEL)) != 0;
 }
 
 uint32_t elementSize(cl_image_format format) {

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <cstring>
 #include <system_error>
 
 #include "src/core/queue.h"
@@ -12,6 +13,8 @@ namespace {
 
 // A batch keeps its memory until it has run, so it is sent off when this much waits to be freed.
 constexpr size_t kWorthFreeingSoon = 4 << 20;
+// Programs keep counters in small buffers that they never clear, since fresh pages are zero.
+constexpr size_t kLargestZeroed = 4096;
 
 gpu::Placement placementFor(cl_mem_flags flags) {
   constexpr cl_mem_flags kOnHost =
@@ -32,7 +35,11 @@ Ref<Memory> Memory::buffer(Context& context, cl_mem_flags flags, size_t size, vo
     buffer->useInPlace();
   }
   if (!buffer->allocation_) {
-    buffer->allocation_ = context.allocate(size, placementFor(flags));
+    const bool zeroes = !host && size <= kLargestZeroed;
+    const gpu::Placement placement = placementFor(flags);
+    buffer->allocation_ =
+        context.allocate(size, zeroes ? std::min(placement, gpu::Placement::Visible) : placement);
+    if (zeroes) std::memset(buffer->view().cpu(), 0, size);
     if (host) copyNow(context, buffer->at({}), Place::onHost(host), {size, 1, 1});
     if (size >= kWorthFreeingSoon) buffer->planCleanUp();
   }
@@ -69,6 +76,11 @@ Ref<Memory> Memory::image(Context& context, cl_mem_flags flags, cl_mem_object_ty
   if (host) {
     copyNow(context, memory->at({}), Place::onHost(host, image.hostPitches),
             {size_t{layout.width} * layout.elementSize, layout.height, layout.slices});
+  }
+  if (host && layout.isPlanar()) {
+    copyNow(context, memory->at({0, layout.chromaRow, 0}),
+            Place::onHost(host, image.hostPitches, {0, layout.height, 0}),
+            {layout.width, layout.height / 2, 1});
   }
   return memory;
 }
@@ -121,6 +133,17 @@ Ref<Memory> Memory::imageOver(Memory& parent, cl_mem_flags flags, cl_mem_object_
   memory->imageInfo = image;
   memory->shareWith(parent, 0);
   return memory;
+}
+
+Ref<Memory> Memory::chromaPlane(Memory& parent, cl_mem_flags flags, const Image& image) {
+  const gpu::ImageLayout& whole = parent.imageInfo->layout;
+  const Ref<Memory> plane = imageOver(parent, flags, CL_MEM_OBJECT_IMAGE2D, image);
+  plane->offset_ += whole.chromaRow * whole.rowPitch;
+  if (parent.hostPointer) {
+    plane->hostPointer =
+        Place::onHost(parent.hostPointer, image.hostPitches, {0, whole.height, 0}).cpu;
+  }
+  return plane;
 }
 
 void Memory::shareWith(Memory& source, size_t origin) {

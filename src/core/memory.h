@@ -58,10 +58,11 @@ class Memory final : public _cl_mem, public Counted {
   static Ref<Memory> externalBuffer(Context& context, cl_mem_flags flags, size_t size, int dmaBuf);
   static Ref<Memory> externalImage(Context& context, cl_mem_flags flags, cl_mem_object_type type,
                                    const Image& image, int dmaBuf, size_t offset = 0);
-  // These two share the memory of `parent`.
+  // These three share the memory of `parent`.
   static Ref<Memory> subBuffer(Memory& parent, cl_mem_flags flags, size_t origin, size_t size);
   static Ref<Memory> imageOver(Memory& parent, cl_mem_flags flags, cl_mem_object_type type,
                                const Image& image);
+  static Ref<Memory> chromaPlane(Memory& parent, cl_mem_flags flags, const Image& image);
   ~Memory() override;
 
   gpu::View view() const { return {allocation_.get(), offset_, size}; }

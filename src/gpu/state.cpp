@@ -10,6 +10,8 @@ using zebin::ImageType;
 // The distance between slices is given in multiples of this many rows.
 constexpr uint32_t kRowsPerSliceUnit = 4;
 constexpr uint32_t kRowAlignment = 64;
+// Starts the chroma plane on a page (Wa4kAlignUVOffsetNV12LinearSurface).
+constexpr uint32_t kChromaRowAlignment = 4096 / kRowAlignment;
 // From Gen9 a one-dimensional surface gives it in texels, in multiples of both of these.
 constexpr uint32_t kTexelsPerLayerUnit = 64;
 constexpr uint32_t kBytesPerLayerUnit = 128;
@@ -69,6 +71,10 @@ void ImageLayout::choosePitches(const Device& model) {
                    : alignUp(uint64_t{width} * elementSize, kRowAlignment);
   }
   slicePitch = rowPitch * (slices > 1 && !packed ? alignUp(height, kRowsPerSliceUnit) : height);
+  if (isPlanar()) {
+    if (chromaRow == 0) chromaRow = alignUp(height, kChromaRowAlignment);
+    slicePitch = rowPitch * (chromaRow + height / 2);
+  }
   if (const uint32_t columnBits = tileColumnBits(model, tiling)) {
     slicePitch = rowPitch * alignUp(height, kTileBytes >> std::popcount(columnBits));
   }
@@ -91,6 +97,7 @@ SurfaceState imageSurface(const Gpu& gpu, uint64_t address, const ImageLayout& i
   state.format = image.format;
   state.array = image.isArray();
   state.tiling = image.tiling;
+  state.chromaRow = image.chromaRow;
   if (image.type == ImageType::Buffer) {
     state.setElements(image.width);
     state.pitchMinusOne = image.elementSize - 1;

@@ -29,12 +29,15 @@ struct ImageLayout {
   uint32_t width = 1, height = 1, slices = 1;
   uint64_t rowPitch = 0, slicePitch = 0;
   cmd::Tiling tiling = cmd::Tiling::Linear;
+  uint32_t chromaRow = 0;  // where NV12's second plane starts
 
   // What get_image_channel_order and get_image_channel_data_type give.
   uint32_t channelOrder = 0, channelType = 0;
 
   bool isArray() const;
-  // Picks the smallest pitches that the hardware takes, but keeps a row pitch that is set.
+  bool isPlanar() const { return format == cmd::kNv12Format; }
+  // Picks the smallest pitches that the hardware takes, but keeps a row pitch or chroma row that is
+  // set.
   void choosePitches(const Device& model);
 };
 

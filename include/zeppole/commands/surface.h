@@ -19,6 +19,7 @@ enum class SurfaceType : uint8_t {
 enum class Tiling : uint8_t { Linear, X = 2, Y };  // from Xe-HPG, Y's code means Tile4
 enum class Channel : uint8_t { Zero, One, Red = 4, Green, Blue, Alpha };
 constexpr uint32_t kRawFormat = 0x1ff;
+constexpr uint32_t kNv12Format = 0x1a5;
 
 // Aligned to 64 bytes. A binding table entry is its offset in the surface heap.
 struct SurfaceState {
@@ -38,7 +39,8 @@ struct SurfaceState {
   bool cpuCoherent;
   uint32_t xOffset, yOffset;  // over four
   uint32_t auxiliaryMode, tiledResourceMode;
-  L1Policy l1;  // from Xe-HPG, where it takes a bit from tiledResourceMode
+  uint32_t chromaRow, chromaColumn;  // of NV12, in the place of auxiliaryMode
+  L1Policy l1;                       // from Xe-HPG, where it takes a bit from tiledResourceMode
   std::array<Channel, 4> swizzle = {Channel::Red, Channel::Green, Channel::Blue, Channel::Alpha};
   uint64_t base;
 
@@ -76,7 +78,12 @@ struct SurfaceState {
     field(tiledResourceMode, bits(5, 19, 18));
     field(yOffset, bits(5, 23, 21));
     field(xOffset, bits(5, 31, 25));
-    field(auxiliaryMode, bits(6, 2, 0));
+    if (format == kNv12Format) {
+      field(chromaRow, bits(6, 13, 0));
+      field(chromaColumn, bits(6, 29, 16));
+    } else {
+      field(auxiliaryMode, bits(6, 2, 0));
+    }
     for (unsigned i = 0; i < 4; ++i) field(swizzle[i], bits(7, 27 - 3 * i, 25 - 3 * i));
     field(base, aligned(8, 47, 0));
   }
