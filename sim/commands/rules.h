@@ -75,6 +75,7 @@ constexpr Rule kStaleInstructionCache{"stale-instruction-cache"};
 
 // Linux lets these pass.
 constexpr Rule kUnsnoopedMemory{"unsnooped-memory", Severity::Warning};
+constexpr Rule kSharedPageTable{"shared-page-table", Severity::Warning};
 constexpr Rule kBeyondBar{"beyond-bar"};
 constexpr Rule kForeignObject{"foreign-object"};
 constexpr Rule kUnfencedBind{"unfenced-bind", Severity::Warning};

@@ -16,6 +16,10 @@ bool crossesWindow(uint64_t address, uint64_t size) {
   return size <= kWindowSize && address % kWindowSize + size > kWindowSize;
 }
 
+void releaseAddresses(uint64_t address, uint64_t size) noexcept {
+  if (size != 0) munmap(reinterpret_cast<void*>(address), size);
+}
+
 uint64_t reserveNear(uint64_t hint, uint64_t size) {
   void* range = mmap(reinterpret_cast<void*>(hint), size, PROT_NONE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -45,25 +49,24 @@ bool isUsableRange(const Device& model, uint64_t address, uint64_t size) {
   return address + size <= limit && !crossesWindow(address, size);
 }
 
-uint64_t reserveAddresses(const Device& model, uint64_t size, uint64_t alignment) {
+AddressRange::AddressRange(const Device& model, uint64_t size, uint64_t alignment)
+    : size_(alignUp(size, alignment)) {
   // A range of twice the size has room on one side of a window's edge.
-  for (uint64_t room = size + alignment - kPageSize;; room += size) {
+  for (uint64_t room = size_ + alignment - kPageSize;; room += size_) {
     const uint64_t range = model.addressBits < kProcessAddressBits
                                ? reserveBelow(1ULL << model.addressBits, room)
                                : reserveNear(0, room);
-    uint64_t address = alignUp(range, alignment);
-    if (crossesWindow(address, size)) address = alignUp(address, kWindowSize);
-    if (address + size <= range + room) {
-      releaseAddresses(range, address - range);
-      releaseAddresses(address + size, range + room - address - size);
-      return address;
+    begin_ = alignUp(range, alignment);
+    if (crossesWindow(begin_, size_)) begin_ = alignUp(begin_, kWindowSize);
+    if (begin_ + size_ <= range + room) {
+      releaseAddresses(range, begin_ - range);
+      releaseAddresses(begin_ + size_, range + room - begin_ - size_);
+      return;
     }
     releaseAddresses(range, room);
   }
 }
 
-void releaseAddresses(uint64_t address, uint64_t size) noexcept {
-  if (size != 0) munmap(reinterpret_cast<void*>(address), size);
-}
+AddressRange::~AddressRange() { releaseAddresses(begin_, size_); }
 
 }  // namespace zeppole::gpu

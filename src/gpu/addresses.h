@@ -16,8 +16,18 @@ constexpr uint64_t kWindowSize = 1ULL << 32;
 // Whether the range lies within the GPU's reach and, if it can, in one window.
 bool isUsableRange(const Device& model, uint64_t address, uint64_t size);
 
-// An inaccessible mapping that is usable. Throws std::system_error.
-uint64_t reserveAddresses(const Device& model, uint64_t size, uint64_t alignment = kPageSize);
-void releaseAddresses(uint64_t address, uint64_t size) noexcept;
+// An inaccessible mapping that is usable, and is aligned at both ends. Throws std::system_error.
+class AddressRange {
+ public:
+  AddressRange(const Device& model, uint64_t size, uint64_t alignment);
+  AddressRange(const AddressRange&) = delete;
+  ~AddressRange();
+
+  uint64_t begin() const { return begin_; }
+
+ private:
+  uint64_t begin_ = 0;
+  uint64_t size_;
+};
 
 }  // namespace zeppole::gpu

@@ -19,11 +19,11 @@ constexpr size_t kMaxSpareCount = 32;
 
 std::byte* pointer(uint64_t address) { return reinterpret_cast<std::byte*>(address); }
 
-// Large pages of the card's memory need addresses that are aligned like them.
-uint64_t alignmentOf(uint64_t size, Placement placement) {
-  constexpr uint64_t kHugePageSize = 2 << 20;
-  if (placement == Placement::Host) return kPageSize;
-  return size >= kHugePageSize ? kHugePageSize : drm::kLocalPageSize;
+// An object in a card's memory has its page tables to itself. That allows the largest pages, and
+// i915 demands it before Linux 6.2.
+uint64_t alignmentOf(Placement placement) {
+  constexpr uint64_t kPageTableSpan = 2 << 20;
+  return placement == Placement::Host ? kPageSize : kPageTableSpan;
 }
 
 Placement possible(const drm::Properties& properties, Placement wanted) {
@@ -37,50 +37,27 @@ size_t classOf(uint64_t size) { return std::bit_width((size - 1) / kAllocationAl
 
 Pages::Pages(drm::Context& context, uint64_t size, Placement placement)
     : context_(context),
-      cpu_(pointer(reserveAddresses(context.device.model, size, alignmentOf(size, placement)))) {
-  const auto address = reinterpret_cast<uint64_t>(cpu_);
-  try {
-    object_ = context.create(address, size, placement);
-  } catch (...) {
-    releaseAddresses(address, size);
-    throw;
-  }
-}
+      addresses_(std::in_place, context.device.model, size, alignmentOf(placement)),
+      object_(context.create(addresses_->begin(), size, placement)),
+      cpu_(pointer(object_.address)) {}
 
 // Host memory in an unusable range is the one case of a GPU address that is not the CPU's.
 Pages::Pages(drm::Context& context, uint64_t hostAddress, uint64_t size)
-    : context_(context),
-      cpu_(pointer(hostAddress)),
-      ownsAddresses_(!isUsableRange(context.device.model, hostAddress, size)) {
-  const uint64_t address =
-      ownsAddresses_ ? reserveAddresses(context.device.model, size) : hostAddress;
-  try {
-    object_ = context.import(cpu_, address, size);
-  } catch (...) {
-    if (ownsAddresses_) releaseAddresses(address, size);
-    throw;
-  }
+    : context_(context), cpu_(pointer(hostAddress)) {
+  const Device& model = context.device.model;
+  if (!isUsableRange(model, hostAddress, size)) addresses_.emplace(model, size, kPageSize);
+  object_ = context.import(cpu_, addresses_ ? addresses_->begin() : hostAddress, size);
 }
 
 Pages::Pages(drm::Context& context, drm::File file, uint64_t size)
     : dmaBuf(std::move(file)),
       context_(context),
-      cpu_(pointer(
-          reserveAddresses(context.device.model, size, alignmentOf(size, Placement::Hidden)))) {
-  const auto address = reinterpret_cast<uint64_t>(cpu_);
-  try {
-    object_ = context.attach(dmaBuf.get(), address, size);
-  } catch (...) {
-    releaseAddresses(address, size);
-    throw;
-  }
-}
+      addresses_(std::in_place, context.device.model, size, alignmentOf(Placement::Hidden)),
+      object_(context.attach(dmaBuf.get(), addresses_->begin(), size)),
+      cpu_(pointer(object_.address)) {}
 
 // Another thread may take the addresses as soon as they are free, so the GPU lets go first.
-Pages::~Pages() {
-  context_.destroy(object_);
-  if (ownsAddresses_) releaseAddresses(object_.address, object_.size);
-}
+Pages::~Pages() { context_.destroy(object_); }
 
 Allocation::~Allocation() { heap_.release(*this); }
 

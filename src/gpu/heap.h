@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "src/drm/device.h"
@@ -51,9 +52,9 @@ class Pages {
 
  private:
   drm::Context& context_;
+  std::optional<AddressRange> addresses_;  // unless they are the application's
   drm::Object object_;
   std::byte* cpu_;
-  bool ownsAddresses_ = true;
 };
 
 class Heap;
@@ -136,7 +137,7 @@ class Heap {
 
   // By end address. A host page has one GPU address, because two for one cache line lose writes.
   std::map<uint64_t, std::shared_ptr<Pages>> imports_;
-  // By inode. A submission may name an object only once.
+  // By handle. A submission may name an object only once.
   std::map<uint64_t, std::weak_ptr<Allocation>> attached_;
 };
 

@@ -94,7 +94,8 @@ TEST(Machine, RefusesWhatI915RefusesOnACard) {
   EXPECT_EQ(createWithPat(c, 0), -ENODEV);
   EXPECT_EQ(submitAlso(c, handle, 0x1000, EXEC_OBJECT_CAPTURE), EINVAL);
   EXPECT_EQ(submitAlso(c, createIn(c, {kLocal}), 0x1000), EINVAL);
-  EXPECT_EQ(submitAlso(c, createIn(c, {kLocal}, 0, 512 << 20), 0x10000), 0);
+  expectReport("shared-page-table",
+               [&] { EXPECT_EQ(submitAlso(c, createIn(c, {kLocal}, 0, 512 << 20), 0x10000), 0); });
   c.objects.push_back(Client::entry(createIn(c, {kLocal}), 0));
   EXPECT_EQ(c.submit(), ENXIO);
 }

@@ -59,6 +59,27 @@ uint64_t batchAddress(const Client& client, const drm_i915_gem_execbuffer2& args
   return (entry.offset & kAddressMask) + args.batch_start_offset;
 }
 
+// Before Linux 6.2, an object in memory of large pages takes whole page tables (i915_vma_insert).
+void checkPageTables(Client& client, std::span<const drm_i915_gem_exec_object2> entries) {
+  constexpr uint64_t kTableBytes = 2 << 20;
+  if (client.hardware.devicePageBytes() == kPageBytes) return;
+  std::vector<std::pair<uint64_t, const Object*>> placed;
+  for (const auto& entry : entries) {
+    placed.emplace_back(entry.offset & kAddressMask, client.objects.get(entry.handle).get());
+  }
+  std::ranges::sort(placed);
+  for (size_t i = 0; i < placed.size(); ++i) {
+    const auto [address, object] = placed[i];
+    const uint64_t last = (address + object->size - 1) | (kTableBytes - 1);
+    const bool isAlone =
+        address % kTableBytes == 0 && (i + 1 == placed.size() || placed[i + 1].first > last);
+    client.hardware.check(isAlone || !client.isInDeviceMemory(*object), rule::kSharedPageTable,
+                          "GEM_EXECBUFFER2",
+                          "an object in device memory does not have its 2 MiB ranges to itself, "
+                          "which Linux 6.0 and 6.1 refuse");
+  }
+}
+
 // The sync objects that a submission waits for and signals.
 struct Syncs {
   void add(const Client& client, drm_i915_gem_exec_fence fence, uint64_t point, bool timeline) {
@@ -150,6 +171,7 @@ void execute(Client& client, drm_i915_gem_execbuffer2& args) {
   require(bindings->seal(), ENOSPC, "two objects overlap");
   require(deviceBytes <= client.hardware.card.memoryBytes || !client.device.features.localMemory,
           ENXIO, "the objects do not fit into device memory");
+  checkPageTables(client, entries);
 
   const Fence fence =
       scheduler.submit(std::move(ring), {std::move(bindings), start, std::move(syncs.after)});
