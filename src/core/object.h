@@ -25,7 +25,12 @@ inline void require(bool condition, cl_int code, const char* reason) {
 Error currentError() noexcept;
 
 // Filled in by the API layer. The ICD loader finds it at the start of every handle.
-extern const cl_icd_dispatch kDispatch;
+struct Dispatch {
+  cl_icd_dispatch upTo30;
+  // Khronos's loader calls this entry of OpenCL 3.1 whatever the platform's version.
+  decltype(&clGetKernelSuggestedLocalWorkSizeKHR) clGetKernelSuggestedLocalWorkSize;
+};
+extern const Dispatch kDispatch;
 
 // Unlikely values, so that a stray pointer seldom passes for a handle.
 enum class Kind : uint64_t {
@@ -52,7 +57,7 @@ struct Handle {
   bool isValid() const { return kind_ == kExpected && dispatch_ == &kDispatch; }
 
  private:
-  const cl_icd_dispatch* dispatch_ = &kDispatch;
+  const Dispatch* dispatch_ = &kDispatch;
   volatile Kind kind_ = kExpected;  // volatile, or the destructor's store would be dropped
 };
 

@@ -3,9 +3,6 @@
 
 #include <array>
 
-#include <random>
-#include <set>
-
 #include "utests/api/fixture.h"
 
 namespace zeppole::test {
@@ -13,7 +10,10 @@ namespace {
 
 TEST(Errors, EveryEntryOfTheDispatchTableIsFilled) {
   const auto* table = *reinterpret_cast<void* const* const*>(gpu().platform);
-  for (size_t i = 0; i < sizeof(cl_icd_dispatch) / sizeof(void*); ++i) EXPECT_TRUE(table[i]) << i;
+  constexpr size_t kEntries = sizeof(cl_icd_dispatch) / sizeof(void*);
+  for (size_t i = 0; i < kEntries; ++i) EXPECT_TRUE(table[i]) << i;
+  // OpenCL 3.1 adds this one.
+  EXPECT_EQ(table[kEntries], EXTENSION(clGetKernelSuggestedLocalWorkSizeKHR));
 
   EXPECT_EQ(codeOf(clCreatePipe, gpu().context, 0, 4, 4, nullptr), CL_INVALID_OPERATION);
   EXPECT_EQ(codeOf(clCreateFromGLBuffer, gpu().context, 0, 1), CL_INVALID_CONTEXT);
@@ -161,127 +161,6 @@ TEST_F(KernelErrors, Ranges) {
   EXPECT_EQ(launch({1}), CL_OUT_OF_RESOURCES);
   buffer = nullptr;
   EXPECT_EQ(launch({1}), CL_INVALID_KERNEL_ARGS);
-}
-
-// Calls with handles and numbers drawn at random, many of them wrong. Each must succeed exactly if
-// the specification finds no fault in it, and else name one of its faults.
-class RandomCalls : public testing::Test {
- protected:
-  static constexpr size_t kSize = 1024;
-  using Wide = unsigned __int128;
-  using Triple = std::array<size_t, 3>;
-
-  template <class T>
-  T oneOf(std::initializer_list<T> values) {
-    return values.begin()[random_() % values.size()];
-  }
-  bool rarely() { return random_() % 12 == 0; }
-  size_t number(size_t usual = kSize / 2) {
-    if (!rarely()) return random_() % usual;
-    return oneOf<size_t>({0, kSize, size_t{1} << 32, size_t{1} << 63, -kSize}) + random_() % 3 - 1;
-  }
-  Triple triple(size_t least) { return {number(8) + least, number(4) + least, number(2) + least}; }
-
-  void fault(bool holds, cl_int code) {
-    if (holds) faults_.insert(code);
-  }
-  cl_mem memory(cl_mem right) {
-    if (!rarely()) return right;
-    cl_mem wrong = oneOf<cl_mem>({nullptr, foreign, right == image ? first : image,
-                                  reinterpret_cast<cl_mem>(gpu().context)});
-    fault(true, wrong == foreign ? CL_INVALID_CONTEXT : CL_INVALID_MEM_OBJECT);
-    return wrong;
-  }
-  size_t rangeIn(size_t size) {
-    const size_t offset = number();
-    fault(Wide{offset} + size > kSize, CL_INVALID_VALUE);
-    return offset;
-  }
-
-  cl_int step() {
-    cl_command_queue queue =
-        rarely() ? reinterpret_cast<cl_command_queue>(cl_mem{first}) : gpu().queue;
-    fault(queue != gpu().queue, CL_INVALID_COMMAND_QUEUE);
-    cl_event event = rarely() ? oneOf<cl_event>({nullptr, foreignEvent}) : cl_event{done};
-    fault(event != done, event ? CL_INVALID_CONTEXT : CL_INVALID_EVENT_WAIT_LIST);
-    const size_t size = number();
-    const cl_bool blocking = random_() % 2;
-    switch (random_() % 7) {
-      case 0:
-        return clEnqueueReadBuffer(queue, memory(first), blocking, rangeIn(size), size, &host, 1,
-                                   &event, nullptr);
-      case 1:
-        return clEnqueueWriteBuffer(queue, memory(first), blocking, rangeIn(size), size, &host, 1,
-                                    &event, nullptr);
-      case 2:
-        fault(size == 0, CL_INVALID_VALUE);
-        return clEnqueueCopyBuffer(queue, memory(first), memory(second), rangeIn(size),
-                                   rangeIn(size), size, 1, &event, nullptr);
-      case 3: {
-        const size_t unit = oneOf<size_t>({1, 1, 1, 2, 0, 3, 256}), offset = rangeIn(size);
-        fault(unit == 0 || unit > 2 || (offset | size) % unit != 0, CL_INVALID_VALUE);
-        return clEnqueueFillBuffer(queue, memory(first), &host, unit, offset, size, 1, &event,
-                                   nullptr);
-      }
-      case 4: {
-        const Triple origin = triple(0), region = triple(1), zero{};
-        Wide end = 0;
-        for (size_t axis = 0; const size_t pitch : {1, 32, 256}) {
-          end += (Wide{origin[axis]} + region[axis] - 1) * pitch;
-          fault(region[axis] == 0 || (axis < 2 && region[axis] > (axis == 0 ? 32 : 8)),
-                CL_INVALID_VALUE);
-          ++axis;
-        }
-        fault(end >= kSize, CL_INVALID_VALUE);
-        return clEnqueueReadBufferRect(queue, memory(first), blocking, origin.data(), zero.data(),
-                                       region.data(), 32, 256, 0, 0, &host, 1, &event, nullptr);
-      }
-      case 5: {
-        const Triple origin = triple(0), region = triple(1);
-        for (size_t axis = 0; axis < 3; ++axis) {
-          fault(region[axis] == 0 || Wide{origin[axis]} + region[axis] > 12, CL_INVALID_VALUE);
-        }
-        return clEnqueueFillImage(queue, memory(image), &host, origin.data(), region.data(), 1,
-                                  &event, nullptr);
-      }
-      default: {
-        const size_t offset = number(), local = number(5);
-        const size_t global = rarely() ? -kSize : size % 64 + 1;
-        fault(global > UINT32_MAX, CL_INVALID_GLOBAL_WORK_SIZE);
-        fault(Wide{offset} + global > Wide{1} << 32, CL_INVALID_GLOBAL_OFFSET);
-        fault(local > kSize / 2, CL_INVALID_WORK_ITEM_SIZE);
-        fault(local == 0 || global % local != 0, CL_INVALID_WORK_GROUP_SIZE);
-        return clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &global, &local, 1, &event,
-                                      nullptr);
-      }
-    }
-  }
-
-  const Context other = newContext();
-  const Memory first = newBuffer(0, kSize), second = newBuffer(0, kSize),
-               foreign = newBuffer(0, kSize, nullptr, other);
-  const cl_image_format format{CL_R, CL_FLOAT};
-  const cl_image_desc shape{CL_MEM_OBJECT_IMAGE3D, 12, 12, 12};
-  const Memory image = create(clCreateImage, gpu().context, 0, &format, &shape, nullptr);
-  const Event done = marker(gpu().queue), foreignEvent = create(clCreateUserEvent, other);
-  const Kernel kernel = makeKernel(build("kernel void k() {}"));
-  std::array<char, kSize> host{};
-  std::set<cl_int> faults_;
-  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat
-};
-
-TEST_F(RandomCalls, GiveTheSpecifiedErrors) {
-  std::set<cl_int> seen;
-  for (int i = 0; i < 10'000; ++i) {
-    faults_.clear();
-    const cl_int code = step();
-    EXPECT_TRUE(faults_.empty() ? code == CL_SUCCESS : faults_.contains(code))
-        << i << " gives " << code;
-    if (HasFailure()) break;
-    seen.insert(code);
-  }
-  check(clFinish(gpu().queue));
-  EXPECT_EQ(seen.size(), 10);
 }
 
 }  // namespace

@@ -1,10 +1,6 @@
 #include "utests/api/fixture.h"
 
-#include <dlfcn.h>
-
 #include <chrono>
-#include <cstdarg>
-#include <mutex>
 #include <thread>
 
 namespace zeppole::test {
@@ -15,15 +11,6 @@ constexpr const char* kSharedSource = R"(
   kernel void copy(global int* to, global const int* from) {
     to[get_global_id(0)] = from[get_global_id(0)];
   })";
-
-// The driver's thread may be in the hook when a test is done with it.
-std::mutex hookMutex;
-IoctlHook::Function* activeHook = nullptr;
-
-int verdictOn(unsigned long request, void* argument) {
-  const std::lock_guard lock(hookMutex);
-  return activeHook ? (*activeHook)(request, argument) : 0;
-}
 
 const cl_event* listOf(const std::vector<cl_event>& events) {
   return events.empty() ? nullptr : events.data();
@@ -67,6 +54,16 @@ Kernel sharedKernel(const char* name, cl_context context) {
   return makeKernel(program, name);
 }
 
+int resultOf(cl_program program) {
+  std::vector<int> out(1);
+  run(makeKernel(program), {1}, out);
+  return out[0];
+}
+
+std::string storing(const std::string& value) {
+  return "kernel void k(global int* out) { *out = " + value + "; }";
+}
+
 Event enqueue(cl_command_queue queue, cl_kernel kernel, size_t items,
               const std::vector<cl_event>& waitList) {
   Event event;
@@ -88,29 +85,4 @@ int readInt(cl_command_queue queue, cl_mem buffer, size_t index) {
   return value;
 }
 
-IoctlHook::IoctlHook(Function function) : function_(std::move(function)) {
-  const std::lock_guard lock(hookMutex);
-  activeHook = &function_;
-}
-
-IoctlHook::~IoctlHook() {
-  const std::lock_guard lock(hookMutex);
-  activeHook = nullptr;
-}
-
 }  // namespace zeppole::test
-
-extern "C" [[gnu::visibility("default")]] int ioctl(int descriptor, unsigned long request, ...) {
-  using zeppole::test::IoctlHook;
-  static const auto next = reinterpret_cast<decltype(&ioctl)>(dlsym(RTLD_NEXT, "ioctl"));
-  va_list rest;
-  va_start(rest, request);
-  void* argument = va_arg(rest, void*);
-  va_end(rest);
-
-  const int verdict = zeppole::test::verdictOn(request, argument);
-  if (verdict == 0) return next(descriptor, request, argument);
-  if (verdict == IoctlHook::kSwallow) return 0;
-  errno = verdict;
-  return -1;
-}

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "utests/api/ioctl_hook.h"
 #include "utests/support/opencl.h"
 
 // An extension's function, which the ICD loader does not export.
@@ -37,6 +38,10 @@ bool eventually(const std::function<bool()>& condition);
 // Small kernels that many tests share: add(data, amount) and copy(to, from), on ints.
 Kernel sharedKernel(const char* name, cl_context context = gpu().context);
 
+// The source of a kernel that stores an int, and what such a kernel stores.
+std::string storing(const std::string& value);
+int resultOf(cl_program program);
+
 template <class... Args>
 void setArguments(cl_kernel kernel, const Args&... args) {
   cl_uint index = 0;
@@ -53,20 +58,5 @@ int readInt(cl_command_queue queue, cl_mem buffer, size_t index = 0);
   GTEST_FLAG_SET(death_test_style, "threadsafe");                                              \
   EXPECT_EXIT((statement, std::exit(testing::Test::HasFailure())), testing::ExitedWithCode(0), \
               errorOutput)
-
-// While it lives, it sees each ioctl first. A result of 0 passes the call on, kSwallow reports
-// success without doing so, and anything else is the errno to fail with.
-class IoctlHook {
- public:
-  static constexpr int kSwallow = -1;
-  using Function = std::function<int(unsigned long request, void* argument)>;
-
-  explicit IoctlHook(Function function);
-  IoctlHook(const IoctlHook&) = delete;
-  ~IoctlHook();
-
- private:
-  Function function_;
-};
 
 }  // namespace zeppole::test

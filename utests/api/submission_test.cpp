@@ -119,6 +119,17 @@ TEST(Allocations, SmallBuffersShareAndReuseObjects) {
   EXPECT_LE(calls, 2);
 }
 
+TEST(Allocations, ASmallBufferStartsAsZerosThoughItsMemoryIsReused) {
+  for (int round = 0; round < 3; ++round) {
+    const Memory buffer = newBuffer(0, 536);
+    EXPECT_EQ(readBuffer<int>(buffer), std::vector(134, 0));
+    const Kernel add = sharedKernel("add");
+    setArguments(add, buffer, 7);
+    enqueue(gpu().queue, add, 134);
+    EXPECT_EQ(readInt(gpu().queue, buffer), 7);
+  }
+}
+
 TEST(Priorities, TheContextTakesTheHighestOfItsQueues) {
   const Context context = newContext();
   std::vector<int64_t> levels;

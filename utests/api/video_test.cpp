@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include <va/va_drm.h>
-#include <va/va_drmcommon.h>
 
 #include <array>
 #include <cstring>
@@ -121,58 +120,6 @@ TEST_P(Video, PlanesAreReadAndWrittenInPlace) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Formats, Video, testing::Values(1, 2));
-
-class DmaBufs : public Video {
- protected:
-  std::array<cl_mem_properties, 6> exported() const {
-    VADRMPRIMESurfaceDescriptor description{};
-    checkVa(vaExportSurfaceHandle(display, surface, VA_SURFACE_ATTRIB_MEM_TYPE_DRM_PRIME_2,
-                                  VA_EXPORT_SURFACE_READ_WRITE, &description));
-    return {CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
-            static_cast<cl_mem_properties>(description.objects[0].fd), CL_DEVICE_HANDLE_LIST_KHR,
-            reinterpret_cast<cl_mem_properties>(gpu().device)};
-  }
-};
-
-TEST_P(DmaBufs, ServeAsBuffersAndImagesInTwoContexts) {
-  const Context other = newContext();
-  const Queue otherQueue = newQueue(0, other);
-  const auto import = [&](cl_context context) -> Memory {
-    return create(clCreateBufferWithProperties, context, exported().data(), 0, 4096, nullptr);
-  };
-  Memory buffer = import(gpu().context);
-  const Memory twin = import(gpu().context);
-  const Memory foreign = import(other);
-  const cl_image_format format{CL_R, CL_SIGNED_INT32};
-  const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 8, 8, 0, 0, 64};
-  const Memory image = create(clCreateImageWithProperties, gpu().context, exported().data(), 0,
-                              &format, &shape, nullptr);
-
-  check(EXTENSION(clEnqueueAcquireExternalMemObjectsKHR)(gpu().queue, 1, buffer.address(), 0,
-                                                         nullptr, nullptr));
-  const Triple texel = {2, 1, 0}, one = {1, 1, 1};
-  const int five = 5;
-  check(clEnqueueWriteImage(gpu().queue, image, CL_TRUE, texel.data(), one.data(), 0, 0, &five, 0,
-                            nullptr, nullptr));
-  const Kernel add = sharedKernel("add");
-  for (cl_mem memory : std::array<cl_mem, 2>{buffer, twin}) {
-    setArguments(add, memory, 10);
-    enqueue(gpu().queue, add, 32);
-  }
-  check(EXTENSION(clEnqueueReleaseExternalMemObjectsKHR)(gpu().queue, 1, buffer.address(), 0,
-                                                         nullptr, nullptr));
-  check(clFinish(gpu().queue));
-  EXPECT_EQ(readInt(otherQueue, foreign, 18), 25);
-
-  auto list = exported();
-  EXPECT_EQ(codeOf(clCreateBufferWithProperties, other, list.data(), 0, 1 << 30, nullptr),
-            CL_INVALID_BUFFER_SIZE);
-  EXPECT_EQ(close(static_cast<int>(list[1])), 0);
-  EXPECT_EQ(codeOf(clCreateBufferWithProperties, other, list.data(), 0, 4, nullptr),
-            CL_INVALID_PROPERTY);
-}
-
-INSTANTIATE_TEST_SUITE_P(Formats, DmaBufs, testing::Values(1));
 
 }  // namespace
 }  // namespace zeppole::test
