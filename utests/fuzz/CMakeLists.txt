@@ -6,7 +6,7 @@ endif()
 # The parsers are compiled again here, so that only they bear the sanitizers.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/backend/zebin/*.cpp)
 set(parsers backend/front/options.cpp include/protocol.cpp src/core/binary.cpp src/core/cache.cpp
-            src/core/printf.cpp src/core/spirv.cpp)
+            src/core/placeholder.cpp src/core/printf.cpp src/core/spirv.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 add_executable(zeppole-fuzz ${sources} ${parsers})

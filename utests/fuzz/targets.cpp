@@ -1,5 +1,6 @@
 #include "utests/fuzz/targets.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -13,6 +14,7 @@
 #include "src/core/binary.h"
 #include "src/core/cache.h"
 #include "src/core/object.h"
+#include "src/core/placeholder.h"
 #include "src/core/printf.h"
 #include "src/core/spirv.h"
 #include "utests/zebin/sample.h"
@@ -157,6 +159,35 @@ void unpackBinary(Input input) {
   promise(core::Binary::unpack(binary.pack()).recipe == binary.recipe);
 }
 
+// Where a placeholder's frame has these, in bytes before its body.
+constexpr size_t kChecksumFromEnd = 40, kSizesFromEnd = 24;
+
+// The input is a whole frame, but for the checksum of its body, which the fuzzer could not guess.
+void unwrapFrame(Input input) {
+  const Device model{};
+  const Bytes empty = core::wrapPlaceholder(model, "", {});
+  if (input.size() < empty.size()) return;
+  Bytes bytes(input.begin(), input.end());
+  const Bytes honest = core::wrapPlaceholder(model, "", input.subspan(empty.size()));
+  std::copy_n(&honest[empty.size() - kChecksumFromEnd], 4, &bytes[empty.size() - kChecksumFromEnd]);
+  accepted<core::Error>(
+      [&] { return accepted<zebin::Error>([&] { return core::unwrapPlaceholder(bytes); }); });
+}
+
+// As oneDNN leaves it: code before the Zebin, and their two sizes in the frame.
+Seeds frameSeeds() {
+  zebin::Program program = zebin::sample();
+  program.kernels.resize(1);
+  Bytes body(64);
+  const Bytes zebin = zebin::write(program);
+  body.insert(body.end(), zebin.begin(), zebin.end());
+  Bytes seed = core::wrapPlaceholder(Device{}, "get_local_id", body);
+  const auto start = static_cast<uint32_t>(core::wrapPlaceholder(Device{}, "", {}).size());
+  std::ranges::copy(bytesOf({static_cast<uint32_t>(seed.size()) - start - 64, 64}),
+                    &seed[start - kSizesFromEnd]);
+  return {seed};
+}
+
 void specialize(Input input) {
   auto module = accepted<core::Error>([&] { return core::Spirv(input); });
   if (!module) return;
@@ -189,6 +220,7 @@ constexpr Target kTargets[] = {
     {"cache", loadEntry, cacheSeeds},
     {"binary", unpackBinary,
      [] { return Seeds{core::Binary{bytesOf("zebin"), sampleRequest()}.pack()}; }},
+    {"placeholder", unwrapFrame, frameSeeds},
     {"spirv", specialize, spirvSeeds},
 };
 
