@@ -8,6 +8,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -31,6 +32,8 @@ constexpr std::string_view kIntelPrefixes[] = {"intel_sub_group_", "intel_conver
 // Limits far above any real program, so that a runaway one fails within seconds.
 constexpr size_t kMaxSourceBytes = 64 << 20;
 constexpr size_t kMaxMacroExpansions = 20'000'000;
+// Clang's time grows with the square of this. A statement and its body are a scope each.
+constexpr unsigned kMaxStatementDepth = 16'384;
 constexpr std::string_view kHeaderFolder = "/<headers>";
 
 // The disk as seen from the client's directory, with a record of what the build looked for: a file
@@ -186,6 +189,11 @@ class GenerateAction : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef name) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
+    compiler.getPreprocessor().setTokenWatcher([&compiler](const clang::Token&) {
+      const clang::Scope* scope = compiler.hasSema() ? compiler.getSema().getCurScope() : nullptr;
+      if (scope != nullptr && scope->getDepth() > 2 * kMaxStatementDepth)
+        llvm::reportFatalUsageError("statements, or `else if`s, are nested more than 16384 deep");
+    });
     std::unique_ptr<clang::CodeGenerator> codegen =
         clang::CreateLLVMCodeGen(compiler, name, context_);
     codegen_ = codegen.get();

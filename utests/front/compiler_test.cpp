@@ -151,6 +151,15 @@ TEST(Errors, NameTheirCause) {
 TEST(Limits, EndARunawayBuildWithALogAndSpareTheNext) {
   EXPECT_THAT([] { valueOf("#define VALUE " + std::string(2'000'000, '~') + "1", ""); },
               failsWith("nested too deeply"));
+  std::string bomb = "#define M0\n";
+  for (int i = 0; i < 40; ++i) {
+    const std::string half = " M" + std::to_string(i);
+    bomb.append("#define M" + std::to_string(i + 1)).append(half).append(half).append("\n");
+  }
+  EXPECT_THAT([&] { valueOf(bomb + "M40", ""); }, failsWith("more than 20 million macros"));
+  std::string chain = "void f() {";
+  for (int i = 0; i < 1'000'000; ++i) chain += "if (1);else ";
+  EXPECT_THAT([&] { valueOf(chain + ";}", ""); }, failsWith("more than 16384 deep"));
   EXPECT_EQ(valueOf("", "-DVALUE=1"), 1);
 }
 

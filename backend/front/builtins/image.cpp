@@ -1,5 +1,6 @@
 // Image functions. Images and samplers become numbers here, which resolveHandles makes constants.
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include "backend/front/builtins/call.h"
@@ -161,11 +162,10 @@ bool resolveHandles(Function& kernel) {
   };
   const auto callsOf = [&](StringRef prefix) {
     SmallVector<CallInst*> calls;
-    for (Function& callee : *kernel.getParent()) {
-      if (!callee.getName().starts_with(prefix)) continue;
-      for (User* user : callee.users()) {
-        if (cast<CallInst>(user)->getFunction() == &kernel) calls.push_back(cast<CallInst>(user));
-      }
+    for (Instruction& inst : instructions(kernel)) {
+      auto* call = dyn_cast<CallInst>(&inst);
+      if (call != nullptr && call->getCalledFunction()->getName().starts_with(prefix))
+        calls.push_back(call);
     }
     return calls;
   };

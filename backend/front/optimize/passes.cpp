@@ -45,6 +45,8 @@ using namespace llvm;
 constexpr bool kForgetAllEvolutions = true;
 // LICM's time grows with the square of a loop's blocks, and such a loop has no register to spare.
 constexpr size_t kMaxBlocksForHoisting = 5000;
+// Unrolling a loop in part costs a walk over the kernel, and so many loops outgrow the GPU's cache.
+constexpr size_t kMaxLoopsForPartialUnrolling = 500;
 
 // Named address spaces are disjoint, and nothing writes to constant memory.
 struct AddressSpaceAliases : AAResultBase {
@@ -154,35 +156,37 @@ struct Passes::Analyses {
 
   bool hasLoops(Function& function) { return !functions.getResult<LoopAnalysis>(function).empty(); }
 
-  // LLVM's own pass keeps scalar evolution up to date, by a walk over the kernel for each value
-  // moved.
+  size_t loopCount(Function& function) {
+    return functions.getResult<LoopAnalysis>(function).getLoopsInPreorder().size();
+  }
+
+  // LLVM's own pass keeps scalar evolution and dominators up to date, by a walk over the kernel for
+  // each loop.
   void rotateLoops(Function& kernel) {
     constexpr unsigned kMaxHeaderSize = 16;
     run(LoopSimplifyPass(), kernel);
     run(LCSSAPass(), kernel);
     LoopInfo& all = functions.getResult<LoopAnalysis>(kernel);
-    DominatorTree& dominators = functions.getResult<DominatorTreeAnalysis>(kernel);
     AssumptionCache& assumptions = functions.getResult<AssumptionAnalysis>(kernel);
-    const SimplifyQuery query(kernel.getDataLayout(), &dominators, &assumptions);
+    const SimplifyQuery query(kernel.getDataLayout());
     const SmallVector<Loop*, 4> outermostFirst = all.getLoopsInPreorder();
     for (Loop* loop : reverse(outermostFirst)) {
       LoopRotation(loop, &all, &functions.getResult<TargetIRAnalysis>(kernel), &assumptions,
-                   &dominators, nullptr, nullptr, query, false, kMaxHeaderSize, false);
+                   nullptr, nullptr, nullptr, query, false, kMaxHeaderSize, false);
     }
     PreservedAnalyses kept;
     kept.preserve<LoopAnalysis>();
-    kept.preserve<DominatorTreeAnalysis>();
     functions.invalidate(kernel, kept);
   }
 
   // Unrolls the loops whose trip count is known, if they are short or index private arrays.
   bool unroll(Function& kernel) {
-    const size_t before = functions.getResult<LoopAnalysis>(kernel).getLoopsInPreorder().size();
+    const size_t before = loopCount(kernel);
     rotateLoops(kernel);
     LoopPassManager passes;
     passes.addPass(LoopFullUnrollPass(2, false, kForgetAllEvolutions));
     run(createFunctionToLoopPassAdaptor(std::move(passes)), kernel);
-    return functions.getResult<LoopAnalysis>(kernel).getLoopsInPreorder().size() != before;
+    return loopCount(kernel) != before;
   }
 };
 
@@ -219,7 +223,8 @@ void Passes::optimize(Function& kernel, bool hugeBuffers) {
     passes.addPass(LICMPass(LICMOptions()));
     if (kernel.size() <= kMaxBlocksForHoisting)
       a.run(createFunctionToLoopPassAdaptor(std::move(passes), true), kernel);
-    if (a.run(LoopUnrollPass(LoopUnrollOptions(2, false, kForgetAllEvolutions)), kernel))
+    if (a.loopCount(kernel) <= kMaxLoopsForPartialUnrolling &&
+        a.run(LoopUnrollPass(LoopUnrollOptions(2, false, kForgetAllEvolutions)), kernel))
       a.run(simplifyCfg(), kernel);
   }
   a.run(EarlyCSEPass(true), kernel);
