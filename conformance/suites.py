@@ -103,7 +103,8 @@ def clblast() -> Iterator[Test]:
     for group, routines in CLBLAST_GROUPS.items():
         for routine in routines.split():
             program = require(f"clblast_test_x{routine}", "clblast-tests")
-            yield Test(f"clblast/{group}/{routine}", [program], judge_clblast, timeout=3600)
+            yield Test(f"clblast/{group}/{routine}", [program], judge_clblast, timeout=3600,
+                       complaint=r"[1-9]\d* (test\(s\) )?failed")
 
 
 def judge_clinfo(output: str) -> Verdict:

@@ -18,8 +18,9 @@ def frames(name: str, launcher: list[str]) -> Array:
     before, options, pixels = FILTERS[name]
     filter_name = "openclsrc" if name == "source" else f"{name}_opencl"
     graph = f"{before}{filter_name}{'=' if options else ''}{options},hwdownload,format={pixels}"
-    command = ("ffmpeg -v error -init_hw_device opencl=cl:0.0 -filter_hw_device cl -frames:v 2 "
-               "-f rawvideo").split()
+    # From the second frame on, tonemap's last group reads the peak while one of its items sets it.
+    command = ("ffmpeg -v error -init_hw_device opencl=cl:0.0 -filter_hw_device cl -f rawvideo "
+               f"-frames:v {1 if name == 'tonemap' else 2}").split()
     return np.frombuffer(subprocess.check_output([*launcher, *command, "-filter_complex", graph,
                                                   "-"]), np.uint8)
 

@@ -113,7 +113,7 @@ HELPER float nearAtan(float t) {
 BUILTIN float atan(float x) {
   const bool steep = fabs(x) > 1;
   const float angle = nearAtan(steep ? __zep_rcp(fabs(x)) : fabs(x));
-  return withSignOf(steep ? M_PI_2_F - angle : angle, x);
+  return withSignOf(steep ? M_PI_2_F - (angle - HALF_PI_LOW) : angle, x);
 }
 
 // The angle of (x, y), in a unit of which a half turn has `halfTurn`.
