@@ -25,6 +25,10 @@ llvm::Value* lowerDouble(Builder& builder, llvm::Instruction& inst, bool native)
 // Afterwards no access goes through a generic pointer, and no atomic is private or on floats.
 void lowerPointersAndAtomics(llvm::Function& kernel);
 
+// Makes each half of a thread of 16 lanes a sub-group. The halves cannot wait for each other.
+inline constexpr unsigned kHalfThread = 8;
+void halveSubGroups(llvm::Function& kernel);
+
 // Local memory has no 64-bit atomics, so these take a lock. No optimisation may follow.
 void lockLongLocalAtomics(llvm::Function& kernel);
 

@@ -123,18 +123,26 @@ void relaxPrivateVolatiles(Function& function) {
 }
 
 // A kernel that picks lanes by number, and neither states nor asks the size of its sub-groups, has
-// assumed one. CLBlast's GEMM does, and assumes 8, which is what Intel's compiler gives it. Where
-// there is no such size, the least comes nearest. Matrix products need the least too.
-void assumeSubGroupSize(Function& kernel, const Device& device) {
-  const bool assumes =
-      kernel.hasFnAttribute(kMultipliesMatrices) ||
-      (kernel.hasFnAttribute(kPicksLanes) && !kernel.hasFnAttribute(kAsksSubGroupSize));
-  if (!assumes || kernel.hasMetadata("intel_reqd_sub_group_size")) return;
-  kernel.addFnAttr(kAssumedSubGroupSize);
-  kernel.setMetadata("intel_reqd_sub_group_size",
-                     MDNode::get(kernel.getContext(),
-                                 ConstantAsMetadata::get(ConstantInt::get(
-                                     Type::getInt32Ty(kernel.getContext()), device.minSimdWidth))));
+// assumed one. CLBlast and OpenCV assume 8, which Intel's compiler gives them where it can. Matrix
+// products need the hardware's least.
+void settleSubGroupSize(Function& kernel, const Device& device) {
+  constexpr StringRef kSize = "intel_reqd_sub_group_size";
+  const bool multiplies = kernel.hasFnAttribute(kMultipliesMatrices);
+  const bool mayHalve = !multiplies && !kernel.hasFnAttribute(kMaySpin);
+  const bool assumes = multiplies || (kernel.hasFnAttribute(kPicksLanes) &&
+                                      !kernel.hasFnAttribute(kAsksSubGroupSize));
+  if (assumes && !kernel.hasMetadata(kSize)) {
+    kernel.addFnAttr(kAssumedSubGroupSize);
+    Constant* size = ConstantInt::get(Type::getInt32Ty(kernel.getContext()),
+                                      mayHalve ? kHalfThread : device.minSimdWidth);
+    kernel.setMetadata(kSize, MDNode::get(kernel.getContext(), ConstantAsMetadata::get(size)));
+  }
+  const MDNode* size = kernel.getMetadata(kSize);
+  if (mayHalve && size != nullptr && device.minSimdWidth == 2 * kHalfThread &&
+      mdconst::extract<ConstantInt>(size->getOperand(0))->equalsInt(kHalfThread)) {
+    kernel.addFnAttr(kHalvedSubGroups);
+    halveSubGroups(kernel);
+  }
 }
 
 // Whether a loop looks at an atomic. If so, it may go round until another sub-group has its turn.
@@ -200,8 +208,8 @@ class Preparation {
 
   void prepareKernel(Function& kernel) {
     flatten(kernel);
-    assumeSubGroupSize(kernel, options_.device);
     if (options_.independentProgress && maySpin(kernel)) kernel.addFnAttr(kMaySpin);
+    settleSubGroupSize(kernel, options_.device);
     if (resolveHandles(kernel)) passes_.tidy(kernel);
     boundWorkItemQueries(kernel);
     if (options_.optimize) passes_.optimize(kernel, options_.hugeBuffers);

@@ -18,6 +18,9 @@ void prepareModule(llvm::Module& module, const PrepareOptions& options);
 // Marks a kernel whose intel_reqd_sub_group_size is not from its source.
 inline constexpr llvm::StringRef kAssumedSubGroupSize = "zeppole.assumed-sub-group-size";
 
+// Marks a kernel whose threads hold two sub-groups each.
+inline constexpr llvm::StringRef kHalvedSubGroups = "zeppole.halved-sub-groups";
+
 // Marks a kernel whose sub-groups may wait for each other without a barrier.
 inline constexpr llvm::StringRef kMaySpin = "zeppole.may-spin";
 

@@ -93,6 +93,7 @@ struct Access {
   bool packed : 1 = false;       // if uniform, it is a block read, whose dwords share a register
   bool apart : 1 = false;        // the results may not replace the address
   bool beyondGroup : 1 = false;  // a fence that other work-groups must see
+  uint8_t half : 2 = 0;          // 1 or 2 if an image block is for only that half of the lanes
   int32_t offset = 0;  // added to the address; once operands are legal, only a uniform load has one
 
   constexpr unsigned addressOperands() const { return space == Space::Flat ? 2 : 1; }

@@ -136,7 +136,7 @@ void Emitter::imageBlock(const ir::Inst& inst) {
   // The header has x, y and the block's size from this byte on.
   const unsigned corner = has_.typedLsc ? 20 : 0;
   const unsigned heightShift = has_.typedLsc ? 8 : 16;
-  forEachPart(inst, layout_.registerBytes() / size, [&](Lanes lanes) {
+  const auto transfer = [&](Lanes lanes, unsigned column) {
     const unsigned rowBytes = lanes.size * size;
     Message message{.kind = reads ? MessageKind::MediaBlockRead : MessageKind::MediaBlockWrite,
                     .surface = inst.access.surface};
@@ -146,15 +146,23 @@ void Emitter::imageBlock(const ir::Inst& inst) {
     const auto row = [&](unsigned index) {
       return at(header + 1, index * rowBytes, type, Region::strided(1));
     };
+    for (unsigned i = 0; i < rows && !reads; ++i) {
+      isa::Operand data = source(inst.source[2 + i].as(type), lanes);
+      // Xe2 packs narrow lanes only in their own places, so they go by way of the header.
+      if (size < 4 && !has_.subDwordRegions) {
+        const isa::Operand packed =
+            at(header, lanes.first % layout_.registerDwords * size, type, Region::strided(1));
+        push(Opcode::Mov, lanes, packed, {data});
+        data = packed;
+      }
+      push(Opcode::Mov, lanes, row(i), {data});
+    }
     move(kEightLanes, isa::grf(header), ir::kFalse);
     push(Opcode::Add, kOneLane, isa::grf(header, corner),
-         {source(inst.source[0], kOneLane), isa::immediate(Type::UD, lanes.first * size)});
+         {source(inst.source[0], kOneLane), isa::immediate(Type::UD, column * size)});
     move(kOneLane, isa::grf(header, corner + 4), inst.source[1]);
     move(kOneLane, isa::grf(header, corner + 8),
          ir::immediate((rows - 1) << heightShift | (rowBytes - 1)));
-    for (unsigned i = 0; i < rows && !reads; ++i) {
-      push(Opcode::Mov, lanes, row(i), {source(inst.source[2 + i].as(type), lanes)});
-    }
     guard_ = {.flag = inst.flag, .anyLane = true};
     send(message, message.lsc ? kOneLane : kEightLanes, reads ? row(0) : isa::null(),
          isa::grf(header), reads ? isa::null() : row(0));
@@ -162,7 +170,13 @@ void Emitter::imageBlock(const ir::Inst& inst) {
     for (unsigned i = 0; i < rows && reads; ++i) {
       push(Opcode::Mov, lanes, destination({inst.resultId(i), ir::Kind::Slot}, lanes), {row(i)});
     }
-  });
+  };
+  if (const unsigned half = inst.access.half; half != 0) {
+    transfer({layout_.width / 2, (half - 1) * layout_.width / 2}, 0);
+  } else {
+    forEachPart(inst, layout_.registerBytes() / size,
+                [&](Lanes lanes) { transfer(lanes, lanes.first); });
+  }
   wroteGlobal_ |= !reads;
 }
 

@@ -69,8 +69,14 @@ std::span<const size_t> sizesIn(size_t inputSize, const void* input) {
   return {static_cast<const size_t*>(input), inputSize / sizeof(size_t)};
 }
 
+// A thread may hold two sub-groups.
+size_t subGroupSize(const Kernel& kernel) {
+  const zebin::ExecutionEnv& env = kernel.code().env();
+  return env.simdSize == 2 * env.requiredSubGroupSize ? env.requiredSubGroupSize : env.simdSize;
+}
+
 std::vector<size_t> groupSizeFor(const Kernel& kernel, size_t subGroups, size_t dimensions) {
-  const size_t simd = kernel.code().env().simdSize;
+  const size_t simd = subGroupSize(kernel);
   std::array<size_t, 3> size = widen(kernel.requiredGroupSize());
   if (size[0] == 0) size = {std::min(subGroups, maxGroupSize(kernel)) * simd, 1, 1};
   const size_t items = gpu::volume(size);
@@ -176,7 +182,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device, cl_kernel_
   return query(capacity, value, size, [&]() -> Answer {
     const Kernel& kernel = get<Kernel>(handle);
     requireDevice(kernel.context(), device, true);
-    const size_t simd = kernel.code().env().simdSize;
+    const size_t simd = subGroupSize(kernel);
     switch (name) {
       case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: sizesIn(inputSize, input); return simd;
       case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: {

@@ -206,7 +206,7 @@ TEST(Collectives, WorkAtEveryWidthWithAShortLastSubGroup) {
   for (size_t k = 0; k < std::size(kCollectives); ++k) {
     body += fmt::format("out[{} + i] = {};\n", k * kItems, kCollectives[k].first);
   }
-  for (const int width : subGroupSizes()) {
+  for (const int width : {8, 16, 32}) {
     const auto out = results(body, {{kItems}, {kItems}}, std::size(kCollectives) * kItems,
                              fmt::format("#pragma OPENCL EXTENSION cl_khr_fp16 : "
                                          "enable\n__attribute__((intel_reqd_sub_group_size({})))",
@@ -338,11 +338,11 @@ TEST(IntelSubGroups, ImageBlocksHoldLongsAndSixteenRows) {
   }
 }
 
-TEST(IntelSubGroups, AKernelThatNeverAsksTheirSizeGetsTheLeast) {
+TEST(IntelSubGroups, AKernelThatNeverAsksTheirSizeGetsEight) {
   EXPECT_THAT(
       std::span<const int64_t>(results("out[i] = intel_sub_group_shuffle(i, 0);", {{32}, {32}}, 32))
           .last(8),
-      Each(32 - subGroupSizes()[0]));
+      Each(24));
 }
 
 TEST(Printf, FormatsEveryKindOfArgument) {

@@ -273,17 +273,23 @@ TEST(Images, AWorkItemReadsWhatItWroteToABufferImage) {
   expectNegated(image, memory);
 }
 
-TEST(Images, BlockReadsRepeatTheEdgeAndBlockWritesStopAtIt) {
+// Sub-groups side by side shift the image, each block of `type` in four rows.
+void expectShiftedByBlocks(const std::string& type, const std::string& suffix, size_t bytes,
+                           size_t lanes) {
+  SCOPED_TRACE(type + " " + std::to_string(lanes));
   HostImage image({CL_R, CL_UNSIGNED_INT32}, {44, 37, 1});
   const Memory from = upload(image, kImage2d, CL_MEM_READ_ONLY);
   const Memory to = upload(image, kImage2d, CL_MEM_WRITE_ONLY);
-  run(R"(
-    __attribute__((intel_reqd_sub_group_size(16)))
+  const Program program = build(R"(
+    __attribute__((intel_reqd_sub_group_size(LANES)))
     kernel void shift(read_only image2d_t from, write_only image2d_t to) {
-      int2 at = (int2)(get_group_id(0) * 64, get_group_id(1) * 4);
-      intel_sub_group_block_write4(to, at, intel_sub_group_block_read4(from, at + (int2)(-12, 2)));
+      int2 at = (int2)(get_global_id(0) / LANES * LANES * sizeof(TYPE), get_group_id(1) * 4);
+      WRITE(to, at, READ(from, at + (int2)(-12, 2)));
     })",
-      {{48, 10}, {16, 1}}, from, to);
+                                "-DLANES=" + std::to_string(lanes) + " -DTYPE=" + type +
+                                    " -DREAD=intel_sub_group_block_read" + suffix +
+                                    " -DWRITE=intel_sub_group_block_write" + suffix);
+  run(makeKernel(program), {{384 / bytes, 10}, {3 * lanes, 1}}, from, to);
   HostImage result = image;
   download(to, result);
   for (size_t i = 0; i < image.size[0] * image.size[1]; ++i) {
@@ -291,6 +297,20 @@ TEST(Images, BlockReadsRepeatTheEdgeAndBlockWritesStopAtIt) {
     ASSERT_EQ(result.pixel({x, y, z}), image.pixel({std::max(x - 3, 0L), std::min(y + 2, 36L), z}));
   }
 }
+
+void expectBlocksOfEachType(size_t lanes) {
+  expectShiftedByBlocks("uint", "4", 4, lanes);
+  expectShiftedByBlocks("ushort", "_us4", 2, lanes);
+  expectShiftedByBlocks("uchar", "_uc4", 1, lanes);
+}
+
+TEST(Images, BlockReadsRepeatTheEdgeAndBlockWritesStopAtIt) {
+  expectBlocksOfEachType(8);
+  expectBlocksOfEachType(16);
+}
+
+// Intel's compiler refuses this size.
+TEST(OurImages, BlocksServeSubGroupsOf32) { expectBlocksOfEachType(32); }
 
 }  // namespace
 }  // namespace zeppole::test

@@ -18,11 +18,12 @@ using Step = Code<void, Group>;
 
 class Generator : Statements {
  public:
-  explicit Generator(uint64_t seed) : Statements(seed) {}
+  explicit Generator(uint64_t seed) : Statements(seed), narrow_(seed % 7 == 0) {}
 
   RandomKernel run() {
     string text =
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" +
+        string(meets_ && narrow_ ? "__attribute__((intel_reqd_sub_group_size(8)))\n" : "") +
         "kernel void random(global ulong* out, global uchar* alias, global ulong* totals,\n"
         "                   global const uint* in, uint a, ulong b) {\n"
         "out += get_global_id(0) * " +
@@ -162,6 +163,7 @@ class Generator : Statements {
             }};
   }
 
+  bool narrow_;  // on Xe2, two such sub-groups share a thread
   unsigned rounds_ = 0;
 };
 

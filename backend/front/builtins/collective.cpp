@@ -275,10 +275,10 @@ Value* permute(const Call& c, StringRef name) {
 Value* imageRows(const Call& c, Value* right, unsigned down, Type* type, Value* data) {
   Builder& b = c.b;
   Type* dwords = type->getWithNewBitWidth(32);
-  SmallVector<Value*, 5> operands{
+  SmallVector<Value*, 6> operands{
       handle(c, 0), b.CreateAdd(b.CreateExtractElement(c.arg(1), uint64_t{0}), right),
       b.CreateAdd(b.CreateExtractElement(c.arg(1), 1), b.getInt32(down)),
-      b.getInt32(type->getScalarSizeInBits() / 8)};
+      b.getInt32(type->getScalarSizeInBits() / 8), /*half=*/b.getInt32(0)};
   const std::string rows = std::to_string(widthOf(type));
   if (data == nullptr)
     return b.CreateTrunc(callByName(b, "__zep_image_block_read" + rows, dwords, operands), type);

@@ -8,6 +8,7 @@
 #include <future>
 
 #include "backend/front/error.h"
+#include "backend/front/prepare.h"
 #include "backend/front/select/selector.h"
 #include "backend/isa/text.h"
 #include "backend/pass/pipeline.h"
@@ -34,7 +35,9 @@ void readRequirements(const llvm::Function& function, const Device& device, ir::
     if (items <= 32 * device.maxThreadsPerGroup) kernel.groupSize = items;
   }
   if (const llvm::MDNode* size = function.getMetadata("intel_reqd_sub_group_size")) {
-    const uint32_t width = kernel.requiredWidth = env.requiredSubGroupSize = numberIn(*size, 0);
+    env.requiredSubGroupSize = numberIn(*size, 0);
+    const uint32_t width = kernel.requiredWidth =
+        env.requiredSubGroupSize * (function.hasFnAttribute(kHalvedSubGroups) ? 2 : 1);
     if (!std::has_single_bit(width) || width < device.minSimdWidth || width > 32) {
       throw BuildError(
           fmt::format("kernel '{}' requires a sub-group size of {}, but this GPU has {}16 and 32",

@@ -4,6 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "backend/front/error.h"
+#include "backend/front/lower.h"
 #include "backend/front/select/selector.h"
 
 namespace zeppole::front {
@@ -94,13 +95,15 @@ Selector::Parts Selector::imageOperation(StringRef name, const CallInst& call) {
     ir::Inst inst(reads ? Op::BlockRead : Op::BlockWrite, ir::Type::UD, {});
     inst.access.surface = surfaces_.lookup(function_.getArg(constant(0)));
     inst.access.bytes = constant(3);
+    inst.access.half = constant(4);
     // All lanes must give the same place.
+    const Operand firstLane = ir::immediate(inst.access.half == 2 ? kHalfThread : 0);
     for (const unsigned position : {1, 2}) {
       inst.addSource(b_.emit(Op::Shuffle, ir::Type::UD,
-                             {elementOf(call.getArgOperand(position)).low, ir::kFalse}));
+                             {elementOf(call.getArgOperand(position)).low, firstLane}));
     }
     if (reads) return resultsOf(inst, countParts(call.getType()));
-    for (const Operand& row : partsOf(call.getArgOperand(4))) inst.addSource(row);
+    for (const Operand& row : partsOf(call.getArgOperand(5))) inst.addSource(row);
     b_.append(inst);
     return {};
   }
