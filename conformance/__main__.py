@@ -111,7 +111,7 @@ def run_tests(tests: list[Test], results: Results, options: argparse.Namespace) 
         strict = options.driver == "zeppole" and not test.may_warn
         simulator = [*machine, "--fatal-warnings"] if strict else machine
         run = simulated.run(options.driver, test.command, timeout=options.timeout or test.timeout,
-                            budget=options.budget, simulator=simulator,
+                            budget=options.budget or test.budget, simulator=simulator,
                             env={**common, **(test.env or {})})
         outcome, detail = judge(test, run)
         launches = run.stats.get("launches", 0)

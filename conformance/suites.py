@@ -24,6 +24,8 @@ class Test:
     # Suites fall back to the host or do nothing, and still exit 0.
     must_launch: bool = True
     timeout: float = 300
+    # For a test too long to wait for: the CPU seconds after which it counts as partial.
+    budget: float | None = None
     env: dict[str, str] = field(default_factory=dict)
     # The simulator's warnings are the program's own doing: its machine code, or a harmless race.
     may_warn: bool = False

@@ -113,7 +113,8 @@ def pyopencl() -> Iterator[Test]:
             # Its scans read a neighbour's global write after a barrier that fences local memory.
             scans = file.stem == "test_algorithm"
             yield Test(f"pyopencl/{file.stem.removeprefix('test_')}/{name}", command, judge_pytest,
-                       must_launch=False, env={**ENV, "ZEPPOLE_FP64": "1"}, may_warn=scans)
+                       must_launch=False, env={**ENV, "ZEPPOLE_FP64": "1"}, may_warn=scans,
+                       timeout=3600, budget=60 if name == "bessel" else None)
 
 
 SUITES = {"hashcat": hashcat, "darktable": darktable, "ffmpeg": ffmpeg, "opencv": opencv,

@@ -21,9 +21,6 @@ GREY, OTHER, COLOUR = picture(), picture(), picture(3)
 REAL, MOVED = GREY.astype(np.float32) / 255, np.roll(GREY, 1, axis=1)
 TURN = cv2.getRotationMatrix2D((64, 48), 20, 1.1)
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (5, 5))
-# Some kernels load four bytes across the buffer's end. The hardware then gives zeros for all four,
-# which spoils the last corner identically on Zeppole and on Intel's driver.
-LAST_CORNER = 0.001
 
 # Each case gets a function that puts an array where the call should run. Then come the tolerance
 # and the share of outliers: OpenCV's two paths do not always round or treat edges alike.
@@ -47,7 +44,7 @@ GROUPS: dict[str, dict[str, Case]] = {
         "dft": (lambda on: cv2.dft(on(REAL), flags=cv2.DFT_COMPLEX_OUTPUT), 1e-2, 0),
     },
     "filters": {
-        "GaussianBlur": (lambda on: cv2.GaussianBlur(on(GREY), (5, 5), 1.2), 2, LAST_CORNER),
+        "GaussianBlur": (lambda on: cv2.GaussianBlur(on(GREY), (5, 5), 1.2), 2, 0),
         "blur": (lambda on: cv2.blur(on(COLOUR), (3, 3)), 1, 0),
         "medianBlur": (lambda on: cv2.medianBlur(on(GREY), 5), 0, 0),
         "bilateralFilter": (lambda on: cv2.bilateralFilter(on(GREY), 5, 30, 3), 1, 0),
@@ -55,7 +52,7 @@ GROUPS: dict[str, dict[str, Case]] = {
         "Sobel": (lambda on: cv2.Sobel(on(GREY), cv2.CV_32F, 1, 0), 1e-3, 0),
         "Laplacian": (lambda on: cv2.Laplacian(on(REAL), -1, ksize=5), 1e-3, 0),
         "erode": (lambda on: cv2.erode(on(GREY), CROSS), 0, 0),
-        "cvtColor": (lambda on: cv2.cvtColor(on(COLOUR), cv2.COLOR_BGR2HSV), 1, LAST_CORNER),
+        "cvtColor": (lambda on: cv2.cvtColor(on(COLOUR), cv2.COLOR_BGR2HSV), 1, 0),
         "threshold": (lambda on: cv2.threshold(on(GREY), 99, 255, cv2.THRESH_BINARY)[1], 0, 0),
         "equalizeHist": (lambda on: cv2.equalizeHist(on(GREY)), 1, 0),
         "CLAHE": (lambda on: cv2.createCLAHE(2, (4, 4)).apply(on(GREY)), 1, 0),
@@ -69,7 +66,7 @@ GROUPS: dict[str, dict[str, Case]] = {
         "remap": (lambda on: cv2.remap(on(GREY), on(REAL * 99), on(REAL * 80), cv2.INTER_LINEAR),
                   2, 0),
         "pyrDown": (lambda on: cv2.pyrDown(on(COLOUR)), 1, 0),
-        "pyrUp": (lambda on: cv2.pyrUp(on(GREY)), 1, LAST_CORNER),
+        "pyrUp": (lambda on: cv2.pyrUp(on(GREY)), 1, 0),
         "copyMakeBorder": (lambda on: cv2.copyMakeBorder(on(GREY), 3, 4, 5, 6, cv2.BORDER_WRAP),
                            0, 0),
     },

@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kWorthFreeingSoon = 4 << 20;
 // Programs keep counters in small buffers that they never clear, since fresh pages are zero.
 constexpr size_t kLargestZeroed = 4096;
+// Kernels load a last pixel of three bytes as four. A load across a surface's end gives only zeros.
+constexpr uint32_t kSlack = 4;
 
 gpu::Placement placementFor(cl_mem_flags flags) {
   constexpr cl_mem_flags kOnHost =
@@ -37,8 +39,9 @@ Ref<Memory> Memory::buffer(Context& context, cl_mem_flags flags, size_t size, vo
   if (!buffer->allocation_) {
     const bool zeroes = !host && size <= kLargestZeroed;
     const gpu::Placement placement = placementFor(flags);
-    buffer->allocation_ =
-        context.allocate(size, zeroes ? std::min(placement, gpu::Placement::Visible) : placement);
+    buffer->slack_ = kSlack;
+    buffer->allocation_ = context.allocate(
+        size + kSlack, zeroes ? std::min(placement, gpu::Placement::Visible) : placement);
     if (zeroes) std::memset(buffer->view().cpu(), 0, size);
     if (host) copyNow(context, buffer->at({}), Place::onHost(host), {size, 1, 1});
     if (size >= kWorthFreeingSoon) buffer->planCleanUp();

@@ -65,7 +65,7 @@ class Memory final : public _cl_mem, public Counted {
   static Ref<Memory> chromaPlane(Memory& parent, cl_mem_flags flags, const Image& image);
   ~Memory() override;
 
-  gpu::View view() const { return {allocation_.get(), offset_, size}; }
+  gpu::View view() const { return {allocation_.get(), offset_, size, slack_}; }
   bool isExternal() const { return static_cast<bool>(allocation_->pages()[0]->dmaBuf); }
   void waitForOtherDrivers() const;
   bool kernelsMayWrite() const { return (flags & CL_MEM_READ_ONLY) == 0; }
@@ -113,6 +113,7 @@ class Memory final : public _cl_mem, public Counted {
 
   std::shared_ptr<gpu::Allocation> allocation_;
   uint64_t offset_ = 0;
+  uint32_t slack_ = 0;
   bool addressed_ = false;
 
   mutable std::mutex mutex_;

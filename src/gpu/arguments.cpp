@@ -60,8 +60,9 @@ void Arguments::setBuffer(size_t index, View view, bool writable, uint64_t into)
   slot.writes = parameter.writes;
   slot.cached = !writable || !view.allocation || !view.allocation->sharesCacheLines;
   if (parameter.surface >= 0) {
-    slot.surface =
-        view.allocation ? bufferSurface(*gpu_, base, end - base, slot.cached) : nullSurface();
+    slot.surface = view.allocation
+                       ? bufferSurface(*gpu_, base, end + view.slack - base, slot.cached)
+                       : nullSurface();
   }
   for (const Patch& patch : parameter.patches) {
     switch (patch.type) {

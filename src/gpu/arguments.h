@@ -10,6 +10,7 @@ struct View {
   Allocation* allocation = nullptr;
   uint64_t offset = 0;
   uint64_t size = 0;
+  uint32_t slack = 0;  // further bytes that a kernel may touch
 
   uint64_t address() const { return allocation ? allocation->address + offset : 0; }
   std::byte* cpu() const { return allocation->cpu + offset; }

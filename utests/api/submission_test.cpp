@@ -130,6 +130,17 @@ TEST(Allocations, ASmallBufferStartsAsZerosThoughItsMemoryIsReused) {
   }
 }
 
+TEST(Allocations, ALoadAcrossABuffersEndGivesTheBytesWithin) {
+  for (const size_t size : {4096, 1 << 17}) {
+    std::vector<uint32_t> pixel(1);
+    run(R"(kernel void k(global uchar* bytes, int at, global uchar4* pixel) {
+      *pixel = vload4(0, bytes + at);
+    })",
+        {1}, makeBuffer(std::vector<uint8_t>(size, 7)), static_cast<int>(size) - 3, pixel);
+    EXPECT_EQ(pixel[0] & 0xffffff, 0x070707);
+  }
+}
+
 TEST(Priorities, TheContextTakesTheHighestOfItsQueues) {
   const Context context = newContext();
   std::vector<int64_t> levels;
