@@ -42,7 +42,7 @@ enum class Op : uint8_t {
   Math,
   MadWidth,   // a + b * the SIMD width, which is chosen late
   Broadcast,  // a move that stays: its result has a copy in each lane
-  Double,     // `inner` on 64 bits, each of which is two sources or results: low, then high
+  Wide,       // `inner` on 64 bits, each of which is two sources or results: low, then high
 
   Input,    // byte offset: a dword of the cross-thread payload
   Header,   // dword index in r0
@@ -132,7 +132,7 @@ inline constexpr OpInfo kOps[] = {
     {"math", isa::Opcode::Math, 0},
     {"madwidth", isa::Opcode::Illegal, 0},
     {"broadcast", isa::Opcode::Mov, kCrossLane},
-    {"double", isa::Opcode::Illegal, kWide},
+    {"wide", isa::Opcode::Illegal, kWide},
     {"input", isa::Opcode::Illegal, 0},
     {"header", isa::Opcode::Illegal, 0},
     {"localid", isa::Opcode::Illegal, 0},

@@ -44,7 +44,7 @@ std::string print(const Kernel& kernel, const Inst& inst) {
     text += " = ";
   }
   text += info(inst.op).name;
-  if (inst.op == Op::Double) text += fmt::format(".{}", info(inst.inner).name);
+  if (inst.op == Op::Wide) text += fmt::format(".{}", info(inst.inner).name);
   if (inst.op == Op::Logic3) text += fmt::format(".{:02x}", inst.truthTable);
   text += kConditions[static_cast<size_t>(inst.condition)];
   if (inst.op == Op::Math) text += fmt::format(".{}", static_cast<int>(inst.math));

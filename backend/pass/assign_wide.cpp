@@ -59,7 +59,7 @@ class WideAssigner {
     uses_.clear();
     for (now_ = block.insts.size(); now_-- > 0;) {
       const Inst& inst = *block.insts[now_];
-      for (unsigned i = 0; inst.op == Op::Double && i + 1 < inst.sourceCount; i += 2) {
+      for (unsigned i = 0; inst.op == Op::Wide && i + 1 < inst.sourceCount; i += 2) {
         uses_[nameOf(inst.source[i], inst.source[i + 1])].push_back(now_);
       }
     }
@@ -68,7 +68,7 @@ class WideAssigner {
     out_ = &block.insts;
     const std::vector<Inst*> old = std::exchange(block.insts, {});
     for (now_ = 0; now_ < old.size(); ++now_) {
-      old[now_]->op == Op::Double ? rewrite(*old[now_]) : out_->push_back(old[now_]);
+      old[now_]->op == Op::Wide ? rewrite(*old[now_]) : out_->push_back(old[now_]);
     }
   }
 

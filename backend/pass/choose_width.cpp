@@ -19,9 +19,9 @@ unsigned stagingRegisters(const Inst& inst, const Block& block, const Device& de
   if (inst.op == Op::BlockRead) return 1 + inst.resultCount;
   if (inst.op == Op::BlockWrite) return inst.sourceCount - 1;
   if (!hasPlan(inst)) return 0;
-  // Twice what a small message needs, so that the next can be built while the last is being read.
   const bool mayStageResults = block.partial && errataOf(device).resultsIgnoreMask;
   const unsigned needed = planMessage(device, layout, inst, mayStageResults).stagedRegisters();
+  // Twice what a small message needs, so that the next can be built while the last is being read.
   return needed < 8 ? 2 * needed : needed;
 }
 
@@ -69,7 +69,7 @@ class WidthChooser {
         layout.stagingRegisters =
             std::max(layout.stagingRegisters, stagingRegisters(*inst, block, device_, layout));
         layout.hasFactors |= inst->op == Op::MatrixMad;
-        layout.hasDoubles |= inst->op == Op::Double;
+        layout.hasWideValues |= inst->op == Op::Wide;
         hasTernaries |= !inst->uniform && inst->op == Op::Mad && inst->isFloat();
       }
     }

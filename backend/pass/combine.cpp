@@ -19,7 +19,7 @@ class Combiner {
   void run() {
     for (block_ = 0; block_ < kernel_.blocks.size(); ++block_) {
       for (Inst* inst : kernel_.blocks[block_].insts) {
-        if (info(inst->op).opcode == isa::Opcode::Illegal && inst->op != Op::Double) continue;
+        if (info(inst->op).opcode == isa::Opcode::Illegal && inst->op != Op::Wide) continue;
         if (inst->op == Op::Add) fuseProduct(*inst);
         for (unsigned i = 0; i < inst->sourceCount; ++i) absorb(*inst, i);
       }

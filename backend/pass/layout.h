@@ -38,7 +38,7 @@ struct Layout {
   unsigned slotLimit = kMaxSlots;
   unsigned spillSlots = 0;
   bool hasFactors = false;  // of matrix products
-  bool hasDoubles = false;
+  bool hasWideValues = false;
   bool hasSpillAddresses = false;  // two slots of one bank: each lane's offset, and a sum
   // Slots of two registers would all start in one bank of the register file, and three sources
   // from one bank cost a cycle. So one register may be skipped before `firstOddSlot`.
@@ -69,7 +69,7 @@ struct Layout {
     return wideScalarRegister() + registersFor(8 * (kWideScalars + slot * width));
   }
   unsigned spillAddressRegister() const {
-    return hasDoubles ? wideSlotRegister(wideSlots()) : wideScalarRegister();
+    return hasWideValues ? wideSlotRegister(wideSlots()) : wideScalarRegister();
   }
   unsigned laneRegister() const {
     return spillAddressRegister() + (hasSpillAddresses ? 2 * slotRegisters() : 0);

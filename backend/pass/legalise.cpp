@@ -33,7 +33,7 @@ bool takesImmediate(const Inst& inst, unsigned index, const Features& has) {
     case Op::Branch: return false;
     case Op::Mov:
     case Op::Broadcast:
-    case Op::Double:
+    case Op::Wide:
     case Op::Input:
     case Op::Header:
     case Op::LocalId:

@@ -58,7 +58,7 @@ class Pipeline {
     }
     checkpoint("scheduling");
 
-    if (layout.hasDoubles) assignWideRegisters(kernel_, device_, layout);
+    if (layout.hasWideValues) assignWideRegisters(kernel_, device_, layout);
     const std::vector<uint32_t> uses = kernel_.countUses();
     assignFlags(kernel_, layout);
     if (optimise()) chainCompares(kernel_, uses);

@@ -75,7 +75,7 @@ class Analysis {
       case Op::ScratchBase:
       case Op::Ballot: return threadLevel_;
       case Op::Shuffle: return std::max(seenFrom(inst.sources().last(1), block), threadLevel_);
-      case Op::Double:
+      case Op::Wide:
         // Align16 has no scalar form for doubles.
         if (inst.inner == Op::Mad && !has_.align1Ternary) return Uniformity::Varying;
         break;

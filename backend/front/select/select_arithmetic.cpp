@@ -57,7 +57,7 @@ Int Selector::real(ir::Inst inst, std::initializer_list<Int> operands) {
     for (const Int& operand : operands) inst.addSource(operand.low.as(type));
     return {b_.emit(inst), {}, 8 * isa::sizeOf(type)};
   }
-  inst.inner = std::exchange(inst.op, Op::Double);
+  inst.inner = std::exchange(inst.op, Op::Wide);
   inst.result.type = ir::Type::UD;
   for (const Int& operand : operands) {
     inst.addSource(operand.low);
@@ -69,7 +69,7 @@ Int Selector::real(ir::Inst inst, std::initializer_list<Int> operands) {
 
 Int Selector::nativeInteger(unsigned opcode, Int x, Int y) {
   const ir::Type high = opcode == Instruction::AShr ? ir::Type::D : ir::Type::UD;
-  ir::Inst inst(Op::Double, ir::Type::UD, {x.low, x.high.as(high), y.low, y.high.as(high)});
+  ir::Inst inst(Op::Wide, ir::Type::UD, {x.low, x.high.as(high), y.low, y.high.as(high)});
   switch (opcode) {
     case Instruction::Add: inst.inner = Op::Add; break;
     case Instruction::And: inst.inner = Op::And; break;
@@ -85,11 +85,11 @@ Int Selector::nativeInteger(unsigned opcode, Int x, Int y) {
 
 Int Selector::convertReal(ir::Type to, ir::Type from, Int x) {
   if (to == ir::Type::DF) {
-    const Parts halves = resultsOf({Op::Double, ir::Type::UD, {x.low.as(from)}}, 2);
+    const Parts halves = resultsOf({Op::Wide, ir::Type::UD, {x.low.as(from)}}, 2);
     return {halves[0], halves[1], 64};
   }
   if (from == ir::Type::DF)
-    return {resultsOf({Op::Double, to, {x.low, x.high.as(ir::Type::F)}}, 1)[0]};
+    return {resultsOf({Op::Wide, to, {x.low, x.high.as(ir::Type::F)}}, 1)[0]};
   return {b_.convert(to, x.low.as(from)), {}, 8 * isa::sizeOf(to)};
 }
 
