@@ -6,8 +6,10 @@
 #include <xe_drm.h>
 
 #include <array>
+#include <thread>
 
 #include "utests/api/fixture.h"
+#include "utests/node/client.h"
 
 namespace zeppole::test {
 namespace {
@@ -99,6 +101,29 @@ TEST_F(DmaBufs, ServeAsNv12WithTheChromaRightAfterTheLuma) {
   })",
       {1}, image, color);
   EXPECT_EQ(color, (std::vector{3, 1, 2, 255}));
+}
+
+// The second GPU stands for a decoder. Its batch waits at a gate, and then writes the buffer.
+TEST(TwoGpus, AcquiringWaitsForTheOtherDriversWrites) {
+  Client writer(1);
+  const uint32_t handle = writer.create();
+  drm_prime_handle prime{.handle = handle, .flags = O_RDWR | O_CLOEXEC};
+  ASSERT_EQ(writer.call(DRM_IOCTL_PRIME_HANDLE_TO_FD, prime), 0);
+  const std::array<cl_mem_properties, 3> list = {CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
+                                                 static_cast<cl_mem_properties>(prime.fd)};
+  Memory buffer = create(clCreateBufferWithProperties, gpu().context, list.data(), CL_MEM_READ_ONLY,
+                         4, nullptr);
+  writer.add(cmd::SemaphoreWait{kData, 1, cmd::Compare::Equal}, cmd::StoreDataImm{0, 7});
+  writer.objects.push_back(Client::entry(handle, 0, EXEC_OBJECT_WRITE));
+  ASSERT_EQ(writer.submit(), 0);
+
+  const std::jthread opener([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    writer.at(kData) = 1;
+  });
+  check(EXTENSION(clEnqueueAcquireExternalMemObjectsKHR)(gpu().queue, 1, buffer.address(), 0,
+                                                         nullptr, nullptr));
+  EXPECT_EQ(readInt(gpu().queue, buffer), 7);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include <va/va_drm.h>
+#include <va/va_drmcommon.h>
 
 #include <array>
 #include <cstring>
@@ -21,16 +22,33 @@ void checkVa(VAStatus status) {
   if (status != VA_STATUS_SUCCESS) throw std::runtime_error(vaErrorStr(status));
 }
 
-// The parameter is the bytes in a sample: NV12 or P010.
-class Video : public testing::TestWithParam<size_t> {
+// The parameters are the bytes in a sample, for NV12 or P010, and whether the surface is linear.
+class Video : public testing::TestWithParam<std::tuple<size_t, bool>> {
  protected:
   void SetUp() override {
     vaSetInfoCallback(display, nullptr, nullptr);
     int version = 0;
     checkVa(vaInitialize(display, &version, &version));
-    checkVa(vaCreateSurfaces(display,
-                             GetParam() == 1 ? VA_RT_FORMAT_YUV420 : VA_RT_FORMAT_YUV420_10, kWidth,
-                             kHeight, &surface, 1, nullptr, 0));
+    // A description of buffers that asks for no tiling is how to get a linear surface.
+    VASurfaceAttribExternalBuffers untiled{
+        .pixel_format = sample == 1 ? uint32_t{VA_FOURCC_NV12} : VA_FOURCC_P010,
+        .width = kWidth,
+        .height = kHeight};
+    VASurfaceAttrib attributes[] = {
+        {VASurfaceAttribMemoryType,
+         VA_SURFACE_ATTRIB_SETTABLE,
+         {VAGenericValueTypeInteger, {.i = VA_SURFACE_ATTRIB_MEM_TYPE_VA}}},
+        {VASurfaceAttribExternalBufferDescriptor,
+         VA_SURFACE_ATTRIB_SETTABLE,
+         {VAGenericValueTypePointer, {.p = &untiled}}}};
+    checkVa(vaCreateSurfaces(display, sample == 1 ? VA_RT_FORMAT_YUV420 : VA_RT_FORMAT_YUV420_10,
+                             kWidth, kHeight, &surface, 1, attributes,
+                             isLinear ? std::size(attributes) : 0));
+    VADRMPRIMESurfaceDescriptor exported{};
+    checkVa(vaExportSurfaceHandle(display, surface, VA_SURFACE_ATTRIB_MEM_TYPE_DRM_PRIME_2,
+                                  VA_EXPORT_SURFACE_READ_WRITE, &exported));
+    close(exported.objects[0].fd);
+    ASSERT_EQ(exported.objects[0].drm_format_modifier == 0, isLinear);
   }
   ~Video() override {
     vaTerminate(display);
@@ -56,7 +74,9 @@ class Video : public testing::TestWithParam<size_t> {
   const int node = open("/dev/dri/renderD128", O_RDWR | O_CLOEXEC);
   VADisplay display = vaGetDisplayDRM(node);
   VASurfaceID surface = VA_INVALID_SURFACE;
-  const size_t row = kWidth * GetParam();
+  const size_t sample = std::get<0>(GetParam());
+  const bool isLinear = std::get<1>(GetParam());
+  const size_t row = kWidth * sample;
 };
 
 TEST_P(Video, PlanesAreReadAndWrittenInPlace) {
@@ -87,7 +107,7 @@ TEST_P(Video, PlanesAreReadAndWrittenInPlace) {
 
   for (const cl_uint plane : {0, 1}) {
     const Triple origin{}, size = {kWidth >> plane, kHeight >> plane, 1};
-    const size_t texel = GetParam() << plane;
+    const size_t texel = sample << plane;
     Bytes expected(row * size[1]);
     for (size_t at = 0; at < expected.size(); ++at) expected[at] = at * 7 % 251;
     exchange(plane, expected);
@@ -119,7 +139,7 @@ TEST_P(Video, PlanesAreReadAndWrittenInPlace) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Formats, Video, testing::Values(1, 2));
+INSTANTIATE_TEST_SUITE_P(Formats, Video, testing::Combine(testing::Values(1, 2), testing::Bool()));
 
 }  // namespace
 }  // namespace zeppole::test
