@@ -110,7 +110,7 @@ class Gen8Transfer : public Transfer<kLayout, kDirection> {
     const unsigned mask = exchange(gen8::kWriteMask, single ? laneMask << lane * channels : 0xF);
     auto lanes = static_cast<uint8_t>(single ? group : inst.execSize);
     coded(kLayout.execSize, lanes, codes::kPowers);
-    lane = std::countr_zero(mask) / channels;
+    lane = std::countr_zero(mask) % 4 / channels;
     require(mask == 0xF ? lanes > 1 : lanes == group && mask == laneMask << lane * channels);
     inst.execSize = mask == 0xF ? lanes : 1;
 

@@ -315,11 +315,14 @@ TEST(Process, MayUnloadTheDriverAndExitWithWorkInFlight) {
   EXPECT_IN_NEW_PROCESS(
       [] {
         static int result = 0;
+        static std::atomic<bool> started = false;
         const Kernel add = sharedKernel("add");
         const Memory buffer = newBuffer(0, 1 << 16);
         setArguments(add, buffer, 1);
         for (int i = 0; i < 10; ++i) {
-          enqueue(gpu().queue, add, 1 << 14);
+          check(clSetEventCallback(
+              enqueue(gpu().queue, add, 1 << 14), CL_COMPLETE,
+              [](cl_event, cl_int, void*) { started = true; }, nullptr));
           check(clEnqueueReadBuffer(gpu().queue, buffer, CL_FALSE, 0, 4, &result, 0, nullptr,
                                     nullptr));
         }
@@ -329,7 +332,7 @@ TEST(Process, MayUnloadTheDriverAndExitWithWorkInFlight) {
         ASSERT_NE(driver, nullptr);
         dlclose(driver);
         dlclose(driver);  // as the ICD loader would
-        EXPECT_TRUE(eventually([] { return std::atomic_ref(result) != 0; }));
+        EXPECT_TRUE(eventually([] { return started.load(); }));
       }(),
       "^$");
 }
