@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 namespace zeppole::test::random {
@@ -111,23 +112,67 @@ Expression Expressions::real(const Expression& x, const Expression& y) {
   }
 }
 
+// The bits of one operation that IEEE 754 defines, on finite numbers of any size.
+template <class Real, class Bits>
+Expression Expressions::rounded(const char* name, Type type, const Expression& x,
+                                const Expression& y) {
+  if (sizeof(Real) == 2 && type.bits > 8) type = {"short", 16, true};
+  const string p = "(" + string(name) + ")" + type.cast(x.text);
+  const string q = "((" + string(name) + ")" + type.cast(y.text) + " / 128)";
+  const string bits = sizeof(Real) == 2 ? "as_ushort" : sizeof(Real) == 4 ? "as_uint" : "as_ulong";
+  const auto make = [&](const string& text, auto compute) {
+    return Expression(bits + "(" + text + ")", [=](State& s) {
+      const auto toReal = [&](uint64_t n) {
+        return type.isSigned ? static_cast<Real>(static_cast<int64_t>(type.wrap(n)))
+                             : static_cast<Real>(type.wrap(n));
+      };
+      return std::bit_cast<Bits>(
+          static_cast<Real>(compute(toReal(x(s)), static_cast<Real>(toReal(y(s)) / 128))));
+    });
+  };
+  switch (below(4)) {
+    case 0: return make(p + " - " + q, std::minus<Real>());
+    case 1: return make(p + " * " + q, std::multiplies<Real>());
+    case 2: return make("rint(" + q + ")", [](double, double b) { return std::rint(b); });
+    default:
+      return make("copysign(floor(" + q + "), " + p + ")",
+                  [](double a, double b) { return std::copysign(std::floor(b), a); });
+  }
+}
+
 // One element, chosen at run time, of a vector of any width.
 Expression Expressions::vector(Type type, const Expression& x, const Expression& y, bool uniform) {
-  const unsigned width = 2 << below(4);
+  constexpr unsigned kWidths[] = {2, 3, 4, 8, 16};
+  const unsigned width = kWidths[below(std::size(kWidths))];
   const unsigned size = type.bits / 8;
   const string name = type.name + to_string(width);
   const Expression start = index(kInputs * 2 / size, 0, uniform);
-  const Expression element = index(width, 0, uniform || chance(2));
-  const string loaded =
-      "vload" + to_string(width) + "(0, (global const " + type.name + "*)in + " + start.text + ")";
-  return {
-      "((" + loaded + " ^ (" + name + ")" + x.text + ") | (" + name + ")" + y.text + ")[" +
-          element.text + "]",
-      [=](State& s) { return type.wrap((inputAt(s, start(s) + element(s), size) ^ x(s)) | y(s)); }};
+  const Expression element = index(16, 0, uniform || chance(2));
+  const string p = "(vload" + to_string(width) + "(0, (global const " + type.name + "*)in + " +
+                   start.text + ") ^ (" + name + ")" + x.text + ")";
+  const string q = "(" + name + ")" + y.text;
+  const auto make = [&](const string& text, auto compute) {
+    return Expression(
+        "(" + text + ")[" + element.text + " % " + to_string(width) + "]", [=](State& s) {
+          return type.wrap(
+              compute(type.wrap(inputAt(s, start(s) + element(s) % width, size) ^ x(s)), y(s)));
+        });
+  };
+  using U = uint64_t;
+  switch (below(type.isSigned ? 3 : 5)) {
+    case 0: return make(p + " | " + q, std::bit_or<U>());
+    case 1:
+      return make("max(" + p + ", " + q + ")", [=](U a, U b) { return type.less(a, b) ? b : a; });
+    case 2:
+      return make("as_" + name + "(" + p + " < " + q + ")",
+                  [=](U a, U b) { return -U{type.less(a, b)}; });
+    case 3: return make(p + " * " + q, std::multiplies<U>());
+    default: return make(p + " >> " + q, [=](U a, U b) { return a >> b % type.bits; });
+  }
 }
 
 Expression Expressions::operation(Type type, unsigned depth, bool uniform) {
-  const unsigned kind = below(28);
+  const unsigned kind = below(36);
   if (kind < 2) return load(type, depth, uniform);
   if (kind == 2 && !uniform) {
     const Expression at = index(kArraySize, depth, chance(2));
@@ -199,6 +244,31 @@ Expression Expressions::operation(Type type, unsigned depth, bool uniform) {
     case 18:
     case 21: return real(x, y);
     case 22: return vector(type, x, y, uniform);
+    case 24: return rounded<float, uint32_t>("float", type, x, y);
+    case 25:
+      return chance(2) ? rounded<double, uint64_t>("double", type, x, y)
+                       : rounded<_Float16, uint16_t>("half", type, x, y);
+    case 26: {
+      const bool remainder = chance(2);
+      // An even divisor is not -1, and this one is not 0.
+      return make(x.text + (remainder ? " % " : " / ") + type.cast("(" + y.text + " | 2) & ~1ul"),
+                  [=](U p, U q) {
+                    const Wide divisor = exact((q | 2) & ~U{1});
+                    return static_cast<U>(remainder ? exact(p) % divisor : exact(p) / divisor);
+                  });
+    }
+    case 27:
+      return call("rhadd",
+                  [=](U p, U q) { return static_cast<U>((exact(p) + exact(q) + 1) >> 1); });
+    case 28: return call("abs_diff", [=](U p, U q) { return type.less(p, q) ? q - p : p - q; });
+    case 29: {
+      const Type from = anyType();
+      const Expression wide = expression(from, depth, uniform);
+      return {"convert_" + string(type.name) + "_sat(" + wide.text + ")", [=](State& s) {
+                return clamp(from.isSigned ? Wide{static_cast<int64_t>(wide(s))} : Wide{wide(s)});
+              }};
+    }
+    case 30: return vector(type, x, y, uniform);
     case 19:
     case 20: {
       const Expression test = condition(depth, uniform || chance(3));

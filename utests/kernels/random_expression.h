@@ -51,6 +51,7 @@ struct State {
   std::vector<uint64_t> variables;
   std::array<uint64_t, kDeepest + 1> counters{};
   std::array<uint64_t, kArraySize> array{};
+  uint64_t spare = 0;  // a private variable whose address is taken
 };
 
 template <typename Result, typename Subject = State>
@@ -91,6 +92,8 @@ class Expressions {
   Expression leaf(bool uniform);
   Expression load(Type type, unsigned depth, bool uniform);
   Expression real(const Expression& x, const Expression& y);
+  template <class Real, class Bits>
+  Expression rounded(const char* name, Type type, const Expression& x, const Expression& y);
   Expression vector(Type type, const Expression& x, const Expression& y, bool uniform);
   Expression operation(Type type, unsigned depth, bool uniform);
 

@@ -22,7 +22,8 @@ class Generator : Statements {
 
   RandomKernel run() {
     string text =
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" +
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+        "void mix_in(ulong* place, ulong value) { *place = *place * 3 + value; }\n" +
         string(meets_ && narrow_ ? "__attribute__((intel_reqd_sub_group_size(8)))\n" : "") +
         "kernel void random(global ulong* out, global uchar* alias, global ulong* totals,\n"
         "                   global const uint* in, uint a, ulong b) {\n"
@@ -31,7 +32,7 @@ class Generator : Statements {
         ";\n"
         "alias += get_global_id(0) * " +
         to_string(8 * kOutputs) + ";\n" + arrayType_.name + " array[" + to_string(kArraySize) +
-        "] = {0};\n";
+        "] = {0};\nulong spare = 0;\n";
     if (meets_) {
       text += "local ulong shared[" + to_string(kLargestGroup) +
               "];\nlocal uint tally;\n"
@@ -150,13 +151,14 @@ class Generator : Statements {
   Step ending() {
     return_ = "return;";
     const Statement body = block(0, meets_ ? 1 + below(4) : 3 + below(8));
-    string text = body.text;
+    string text = body.text + "out[0] += spare;\n";
     for (unsigned i = 0; i < variables_.size(); ++i) {
       text += "out[" + to_string(i % kOutputs) + "] += v" + to_string(i) + ";\n";
     }
     return {text, [=](Group& group) {
               for (State& s : group) {
                 if (body(s) == Flow::Return) continue;
+                s.out[0] += s.spare;
                 for (unsigned i = 0; i < s.variables.size(); ++i)
                   s.out[i % kOutputs] += s.variables[i];
               }

@@ -22,7 +22,7 @@ Statement Statements::statement(unsigned depth) {
   switch (below(depth == kDeepest ? 9 : 15)) {
     case 0: return leave(uniform);
     case 1: return storeToArray();
-    case 2: return storeVector();
+    case 2: return chance(2) ? storeVector() : storeThroughCall();
     case 3: return chance(2) ? storeByte() : atomicUpdate();
     case 9:
     case 10:
@@ -75,6 +75,20 @@ Statement Statements::storeByte() {
   return {pointer + "[" + at.text + "] = " + value.text + ";\n", [=](State& s) {
             const uint64_t byte = at(s) + (selects && test(s) ? 32 : 0);
             reinterpret_cast<uint8_t*>(s.out)[byte] = value(s);
+            return Flow::Next;
+          }};
+}
+
+// A function takes a generic pointer, which may be to private or to global memory.
+Statement Statements::storeThroughCall() {
+  const Expression test = condition(0, chance(2));
+  const Expression at = index(kOutputs, 1, chance(2));
+  const Expression value = expression(kUlong, 1, chance(3));
+  return {"mix_in(" + test.text + " ? (ulong*)&spare : (ulong*)out + " + at.text + ", " +
+              value.text + ");\n",
+          [=](State& s) {
+            uint64_t& place = test(s) ? s.spare : s.out[at(s)];
+            place = place * 3 + value(s);
             return Flow::Next;
           }};
 }

@@ -24,6 +24,7 @@ class Statements : public Expressions {
   Statement storeToArray();
   Statement storeVector();
   Statement storeByte();
+  Statement storeThroughCall();
   Statement atomicUpdate();
   Statement leave(bool uniform);
   Statement branch(unsigned depth, bool uniform);
