@@ -32,6 +32,7 @@ constexpr std::string_view kIntelPrefixes[] = {"intel_sub_group_", "intel_conver
 // Limits far above any real program, so that a runaway one fails within seconds.
 constexpr size_t kMaxSourceBytes = 64 << 20;
 constexpr size_t kMaxMacroExpansions = 20'000'000;
+constexpr size_t kMaxMacroTokens = 8'000'000;
 // Clang's time grows with the square of this. A statement and its body are a scope each.
 constexpr unsigned kMaxStatementDepth = 16'384;
 constexpr std::string_view kHeaderFolder = "/<headers>";
@@ -114,6 +115,20 @@ class MacroWatcher : public clang::PPCallbacks {
   size_t expansions_ = 0;
 };
 
+// Sees each token on its way to the parser.
+struct TokenWatcher {
+  void operator()(const clang::Token& token) {
+    if (token.getLocation().isMacroID() && ++fromMacros > kMaxMacroTokens)
+      llvm::reportFatalUsageError("the source's macros give more than 8 million tokens");
+    const clang::Scope* scope = compiler.hasSema() ? compiler.getSema().getCurScope() : nullptr;
+    if (scope != nullptr && scope->getDepth() > 2 * kMaxStatementDepth)
+      llvm::reportFatalUsageError("statements, or `else if`s, are nested more than 16384 deep");
+  }
+
+  const clang::CompilerInstance& compiler;
+  size_t fromMacros = 0;
+};
+
 // Generates IR once the whole source is parsed. In a whole program, functions that no kernel
 // reaches are checked but never generated: large shared headers cost little that way.
 class Generator : public clang::ASTConsumer {
@@ -189,11 +204,7 @@ class GenerateAction : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef name) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<MacroWatcher>(cacheable_));
-    compiler.getPreprocessor().setTokenWatcher([&compiler](const clang::Token&) {
-      const clang::Scope* scope = compiler.hasSema() ? compiler.getSema().getCurScope() : nullptr;
-      if (scope != nullptr && scope->getDepth() > 2 * kMaxStatementDepth)
-        llvm::reportFatalUsageError("statements, or `else if`s, are nested more than 16384 deep");
-    });
+    compiler.getPreprocessor().setTokenWatcher(TokenWatcher{compiler});
     std::unique_ptr<clang::CodeGenerator> codegen =
         clang::CreateLLVMCodeGen(compiler, name, context_);
     codegen_ = codegen.get();

@@ -151,15 +151,25 @@ TEST(Errors, NameTheirCause) {
 TEST(Limits, EndARunawayBuildWithALogAndSpareTheNext) {
   EXPECT_THAT([] { valueOf("#define VALUE " + std::string(2'000'000, '~') + "1", ""); },
               failsWith("nested too deeply"));
-  std::string bomb = "#define M0\n";
+  std::string bomb;
   for (int i = 0; i < 40; ++i) {
     const std::string half = " M" + std::to_string(i);
     bomb.append("#define M" + std::to_string(i + 1)).append(half).append(half).append("\n");
   }
-  EXPECT_THAT([&] { valueOf(bomb + "M40", ""); }, failsWith("more than 20 million macros"));
-  std::string chain = "void f() {";
-  for (int i = 0; i < 1'000'000; ++i) chain += "if (1);else ";
-  EXPECT_THAT([&] { valueOf(chain + ";}", ""); }, failsWith("more than 16384 deep"));
+  const auto expectRefused = [](const std::string& source, const char* reason) {
+    EXPECT_THAT([&] { valueOf(source, "-DVALUE=1"); }, failsWith(reason));
+  };
+  const auto repeated = [](const char* text, int count) {
+    std::string all;
+    while (count-- != 0) all += text;
+    return all;
+  };
+  expectRefused(bomb + "#define M0\nM40", "more than 20 million macros");
+  expectRefused(bomb + "#define M0 ;;;;;;;;\nvoid f() { M40 }", "more than 8 million tokens");
+  expectRefused("void f() {" + repeated("if (1);else ", 1'000'000) + ";}", "more than 16384 deep");
+  expectRefused(
+      "kernel void f(global int* p) {" + repeated("for (int i = 0; i < *p; ++i)", 300) + "++p[1];}",
+      "more than 256 deep");
   EXPECT_EQ(valueOf("", "-DVALUE=1"), 1);
 }
 

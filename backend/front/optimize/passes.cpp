@@ -32,6 +32,7 @@
 #include <llvm/Transforms/Utils/LoopRotationUtils.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
+#include "backend/front/error.h"
 #include "backend/front/lower.h"
 #include "backend/front/optimize/memory.h"
 #include "backend/front/target_info.h"
@@ -47,6 +48,8 @@ constexpr bool kForgetAllEvolutions = true;
 constexpr size_t kMaxBlocksForHoisting = 5000;
 // Unrolling a loop in part costs a walk over the kernel, and so many loops outgrow the GPU's cache.
 constexpr size_t kMaxLoopsForPartialUnrolling = 500;
+// Each pass over a loop walks the loops inside it again.
+constexpr unsigned kMaxLoopDepth = 256;
 
 // Named address spaces are disjoint, and nothing writes to constant memory.
 struct AddressSpaceAliases : AAResultBase {
@@ -171,6 +174,8 @@ struct Passes::Analyses {
     const SimplifyQuery query(kernel.getDataLayout());
     const SmallVector<Loop*, 4> outermostFirst = all.getLoopsInPreorder();
     for (Loop* loop : reverse(outermostFirst)) {
+      if (loop->getLoopDepth() > kMaxLoopDepth)
+        throw BuildError("loops are nested more than 256 deep");
       LoopRotation(loop, &all, &functions.getResult<TargetIRAnalysis>(kernel), &assumptions,
                    nullptr, nullptr, nullptr, query, false, kMaxHeaderSize, false);
     }
