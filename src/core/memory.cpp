@@ -18,10 +18,10 @@ constexpr size_t kLargestZeroed = 4096;
 // Kernels load a last pixel of three bytes as four. A load across a surface's end gives only zeros.
 constexpr uint32_t kSlack = 4;
 
-gpu::Placement placementFor(cl_mem_flags flags) {
+gpu::Placement placementFor(cl_mem_flags flags, gpu::Placement onCard = gpu::Placement::Hidden) {
   constexpr cl_mem_flags kOnHost =
       CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_FORCE_HOST_MEMORY_INTEL;
-  return (flags & kOnHost) != 0 ? gpu::Placement::Host : gpu::Placement::Hidden;
+  return (flags & kOnHost) != 0 ? gpu::Placement::Host : onCard;
 }
 
 }  // namespace
@@ -38,10 +38,10 @@ Ref<Memory> Memory::buffer(Context& context, cl_mem_flags flags, size_t size, vo
   }
   if (!buffer->allocation_) {
     const bool zeroes = !host && size <= kLargestZeroed;
-    const gpu::Placement placement = placementFor(flags);
     buffer->slack_ = kSlack;
     buffer->allocation_ = context.allocate(
-        size + kSlack, zeroes ? std::min(placement, gpu::Placement::Visible) : placement);
+        size + kSlack,
+        placementFor(flags, zeroes ? gpu::Placement::Visible : gpu::Placement::Hidden));
     if (zeroes) std::memset(buffer->view().cpu(), 0, size);
     if (host) copyNow(context, buffer->at({}), Place::onHost(host), {size, 1, 1});
     if (size >= kWorthFreeingSoon) buffer->planCleanUp();
