@@ -77,7 +77,7 @@ GROUPS: dict[str, dict[str, Case]] = {
                                                        cv2.TM_CCORR_NORMED), 1e-3, 0),
         "FAST": (lambda on: sorted(point.pt for point in
                                    cv2.FastFeatureDetector_create().detect(on(GREY))), 0, 0),
-        # On PoCL the same 1% of the flow differs.
+        # The same 1% of the flow differs on PoCL, and on Intel's driver.
         "Farneback": (lambda on: cv2.calcOpticalFlowFarneback(on(GREY), on(MOVED), None, 0.5, 1, 9,
                                                               2, 5, 1.1, 0), 0.1, 0.02),
     },

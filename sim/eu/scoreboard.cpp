@@ -93,6 +93,7 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
     // Fused threads issue together, so a distance holds both back. Tokens are each thread's own.
     waitForDistance(state, waits);
     if (participation != Participation::None) waitForTokens(state, waits);
+    followArms(state, inst);
   }
 
   uint32_t issued = 0;
@@ -126,10 +127,21 @@ void Scoreboard::step(State& state, Thread& thread, const Instruction& instructi
   } else if (issued != 0 && waits.token) {
     state.holder[*waits.token] = issued;
     state.follows[*waits.token] = follows;
+    if (bySoftware && !inst.noMask) state.sinceIf |= 1U << *waits.token;
     if (bySoftware) state.readingSources |= 1U << *waits.token;
   } else if (waits.isOutOfOrder && inst.atomic) {
     state.sequence = issued;
   }
+}
+
+void Scoreboard::followArms(State& state, const isa::Inst& inst) {
+  if (!inst.isBranch()) return;
+  if (inst.opcode == isa::Opcode::Else) {
+    state.inOtherArm = state.sinceIf;
+  } else if (inst.opcode != isa::Opcode::If) {
+    state.inOtherArm = 0;
+  }
+  state.sinceIf = 0;
 }
 
 void Scoreboard::waitForDistance(State& state, const Waits& waits) {
@@ -148,6 +160,8 @@ void Scoreboard::waitForTokens(State& state, const Waits& waits) {
     if ((waits.results >> token & 1) != 0) state.holder[token] = 0;
   }
   state.readingSources &= ~read;
+  state.sinceIf &= ~waits.results;
+  state.inOtherArm &= ~waits.results;
   for (uint32_t& follows : state.follows) follows &= ~read;
 }
 
@@ -196,8 +210,16 @@ uint32_t Scoreboard::checkTokens(Context& context, const State& state, const Usa
     const auto check = [&](std::string_view rule, std::optional<unsigned> shared, const char* how) {
       forbid(context, rule, shared, how, holder, "which holds $", token);
     };
-    check("token-raw", usage.reads.shared(holder.writes), "written");
-    check("token-waw", usage.writes.shared(holder.writes), "written");
+    // The arms of an `if` have no lane in common, and Intel's compiler counts on that.
+    if ((state.inOtherArm >> token & 1) == 0 || context.current->inst.noMask) {
+      check("token-raw", usage.reads.shared(holder.writes), "written");
+      check("token-waw", usage.writes.shared(holder.writes), "written");
+    } else if (usage.reads.shared(holder.writes) || usage.writes.shared(holder.writes)) {
+      context.warn("token-other-arm",
+                   fmt::format("the instruction at offset {}, before the `else`, is still writing "
+                               "other lanes of this register",
+                               holder.offset));
+    }
     if (context.device->features.fp64OutOfOrder &&
         (usage.smallReads.flags & holder.smallWrites.flags) != 0) {
       fail("token-raw",

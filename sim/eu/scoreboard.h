@@ -73,6 +73,8 @@ class Scoreboard {
     std::array<uint32_t, kTokens> follows;
     uint32_t readingSources;  // Tokens whose holder has yet to.
     uint32_t sequence;        // Atomic instructions whose token the last of them will take.
+    // Tokens taken under the mask since an `if`, and those of them that its `else` has left behind.
+    uint32_t sinceIf, inOtherArm;
     AccumulatorTypes accumulator;
     uint16_t unreadFlags;
     uint16_t afterControlAccess;
@@ -90,6 +92,7 @@ class Scoreboard {
   uint32_t checkBlock(Thread& thread, const Block& block);
   void step(State& state, Thread& thread, const Instruction& instruction,
             Participation participation);
+  static void followArms(State& state, const isa::Inst& inst);
   static void waitForDistance(State& state, const Waits& waits);
   static void waitForTokens(State& state, const Waits& waits);
   void checkInOrder(Context& context, State& state, const Usage& usage) const;

@@ -26,6 +26,8 @@ void fourThreads(Machine& machine, bool wrong) {
 void withScratch(Machine& machine, bool /*wrong*/) { machine.giveScratch(1024, 256); }
 
 const std::string kLoad = "send.dc1 (8|M0) r10 r22 null 0x0 0x02106E01 {$2}\n";
+const std::string kInOtherArm = "(W) mov (1|M0) f0.0<1>:uw 0xF:uw\n (f0.0) if (8|M0) other end\n" +
+                                kLoad + "else (8|M0) end end\n other: ";
 const std::string kCopy = "(W) mov (8|M0) r30.0<1>:ud r20.0<8;8,1>:ud\n";
 const std::string kClear = "(W) mov (16|M0) acc0.0<1>:f 0.0:f\n";
 const std::string kLastSend = "(W) send.ts (8|M0) null r127 null 0x0 0x02000010 ";
@@ -63,6 +65,8 @@ const Case kCases[] = {
   {"token-raw", kLoad + "(W) sync.[[allrd|allwr]] null\n mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d"},
   {"token-raw", "(W) mov (1|M0) a0.0<1>:ud 0x02106E01:ud\n send.dc1 (8|M0) r10 r22 null 0x0 a0.0 {@1,$2}\n"
                 "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d [[|{$2.dst}]]"},
+  {"token-other-arm", kInOtherArm + "mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d [[|{$2.dst}]]\n end: endif (8|M0) after\n after: nop"},
+  {"token-raw", kInOtherArm + "(W) mov (8|M0) r11.0<1>:d r10.0<8;8,1>:d [[|{$2.dst}]]\n end: endif (8|M0) after\n after: nop"},
   {"token-waw", kLoad + "mov (8|M0) r10.0<1>:d 1:d {$[[3|2]].dst}"},
   {"token-war", kLoad + "mov (8|M0) r22.0<1>:d 1:d [[|{$2.src}]]"},
   {"token-war", kLoad + "send.dc1 (8|M0) r22 r21 null 0x0 0x02106E[[FE|01]] {$3}", twoThreads},
