@@ -15,6 +15,8 @@ from conformance.suites import require
 from tools.simulated import BUILD, ROOT
 
 PYOPENCL_TESTS = Path("/usr/share/doc/python-pyopencl-doc/examples")
+# Special functions of a million doubles. The second is long only where doubles are emulated.
+LONG_PYOPENCL_TESTS = "bessel", "hankel_01_complex"
 PASSWORD = b"zq7"
 
 
@@ -114,7 +116,7 @@ def pyopencl() -> Iterator[Test]:
             scans = file.stem == "test_algorithm"
             yield Test(f"pyopencl/{file.stem.removeprefix('test_')}/{name}", command, judge_pytest,
                        must_launch=False, env={**ENV, "ZEPPOLE_FP64": "1"}, may_warn=scans,
-                       timeout=3600, budget=60 if name == "bessel" else None)
+                       timeout=3600, budget=60 if name in LONG_PYOPENCL_TESTS else None)
 
 
 SUITES = {"hashcat": hashcat, "darktable": darktable, "ffmpeg": ffmpeg, "opencv": opencv,
