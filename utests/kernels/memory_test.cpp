@@ -164,6 +164,24 @@ TEST(Memory, ManyArgumentsLeaveRoomForLanes) {
   EXPECT_EQ(out, std::vector<uint32_t>(40, 500));
 }
 
+TEST(Memory, DoublesAndManyUniformValuesLeaveRoomForThirtyTwoLanes) {
+  std::vector<double> out(40, 1);
+  std::vector<int> terms(240);
+  std::iota(terms.begin(), terms.end(), 0);
+  run(R"(__attribute__((intel_reqd_sub_group_size(32)))
+         kernel void sum(global double* out, global const int* terms, int rounds) {
+           int held[240];
+           #pragma unroll
+           for (int i = 0; i < 240; ++i) held[i] = terms[i];
+           for (int round = 0; round < rounds; ++round) {
+             #pragma unroll
+             for (int i = 0; i < 240; ++i) out[get_global_id(0)] += held[i] ^ round;
+           }
+         })",
+      {40}, out, std::as_const(terms), 2);
+  EXPECT_EQ(out, std::vector<double>(40, 1 + 240 * 239));
+}
+
 // Long enough for the GPUs that have 64-bit integers to use them.
 TEST(Integers, ChainsOfLongsKeepAllTheirBits) {
   std::vector<uint64_t> values(70);
