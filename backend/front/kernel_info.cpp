@@ -12,11 +12,6 @@ namespace {
 
 using namespace llvm;
 
-uint32_t numberAt(const MDNode* node, unsigned index) {
-  return node != nullptr ? mdconst::extract<ConstantInt>(node->getOperand(index))->getZExtValue()
-                         : 0;
-}
-
 zebin::Size3 sizeOf(const MDNode* node) {
   return {numberAt(node, 0), numberAt(node, 1), numberAt(node, 2)};
 }

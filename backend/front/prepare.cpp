@@ -68,7 +68,7 @@ void boundWorkItemQueries(Function& kernel) {
     uint64_t size = kMaxWorkGroupSize;
     if (required != nullptr) {
       const uint64_t dimension = cast<ConstantInt>(call->getArgOperand(0))->getZExtValue();
-      size = mdconst::extract<ConstantInt>(required->getOperand(dimension))->getZExtValue();
+      size = numberAt(required, dimension);
     }
     if (required != nullptr && (size == 1 || (!isId && (uniform || isEnqueued)))) {
       call->replaceAllUsesWith(ConstantInt::get(call->getType(), isId ? 0 : size));
@@ -137,9 +137,8 @@ void settleSubGroupSize(Function& kernel, const Device& device) {
                                       mayHalve ? kHalfThread : device.minSimdWidth);
     kernel.setMetadata(kSize, MDNode::get(kernel.getContext(), ConstantAsMetadata::get(size)));
   }
-  const MDNode* size = kernel.getMetadata(kSize);
-  if (mayHalve && size != nullptr && device.minSimdWidth == 2 * kHalfThread &&
-      mdconst::extract<ConstantInt>(size->getOperand(0))->equalsInt(kHalfThread)) {
+  if (mayHalve && device.minSimdWidth == 2 * kHalfThread &&
+      numberAt(kernel.getMetadata(kSize), 0) == kHalfThread) {
     kernel.addFnAttr(kHalvedSubGroups);
     halveSubGroups(kernel);
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Metadata.h>
+
 #include "backend/front/lower.h"
 
 namespace zeppole::front {
@@ -23,6 +26,12 @@ inline constexpr llvm::StringRef kHalvedSubGroups = "zeppole.halved-sub-groups";
 
 // Marks a kernel whose sub-groups may wait for each other without a barrier.
 inline constexpr llvm::StringRef kMaySpin = "zeppole.may-spin";
+
+// Zero for an attribute that the kernel lacks.
+inline uint32_t numberAt(const llvm::MDNode* node, unsigned index) {
+  if (node == nullptr) return 0;
+  return llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(index))->getZExtValue();
+}
 
 inline bool isKernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();

@@ -4,26 +4,22 @@
 
 #include <algorithm>
 
+#include "utests/api/batch_commands.h"
 #include "utests/api/fixture.h"
-#include "zeppole/commands.h"
 
 namespace zeppole::test {
 namespace {
 
 // A W for each walker of a batch, and a bar where the pipeline drains between two.
 std::string outline(const drm_i915_gem_execbuffer2& batch) {
-  const auto* objects = reinterpret_cast<const drm_i915_gem_exec_object2*>(batch.buffers_ptr);
-  const auto* next =
-      reinterpret_cast<const uint32_t*>(objects[0].offset + batch.batch_start_offset);
   std::string text;
   bool stalled = false;
-  while (cmd::opcodeOf(*next) != cmd::BatchBufferEnd::kOpcode) {
-    const uint32_t opcode = cmd::opcodeOf(*next);
+  for (const std::span<uint32_t> command : commandsOf(batch)) {
+    const uint32_t opcode = cmd::opcodeOf(command[0]);
     stalled |= opcode == cmd::PipeControl::kOpcode;
     if (opcode == cmd::GpgpuWalker::kOpcode) {
       text += std::exchange(stalled, false) && !text.empty() ? "|W" : "W";
     }
-    next += opcode == cmd::PipelineSelect::kOpcode ? 1 : (*next & 0xff) + 2;
   }
   return text;
 }

@@ -1,6 +1,6 @@
-add_executable(code_mutant code_mutant.cpp)
+add_executable(code_mutant main.cpp code_mutant.cpp)
 target_link_libraries(code_mutant PRIVATE zeppole_test_support zeppole_isa zeppole_zebin)
-add_executable(batch_mutant batch_mutant.cpp ../api/ioctl_hook.cpp)
+add_executable(batch_mutant main.cpp batch_mutant.cpp ../api/ioctl_hook.cpp)
 target_link_libraries(batch_mutant PRIVATE zeppole_test_support zeppole_drm_headers)
 target_link_options(batch_mutant PRIVATE LINKER:--export-dynamic)
 set_target_properties(code_mutant batch_mutant PROPERTIES RUNTIME_OUTPUT_DIRECTORY

@@ -1,14 +1,12 @@
 // Takes one flush or workaround out of the batches that Zeppole submits to i915. The simulator must
 // notice.
-#include <i915_drm.h>
-
 #include <algorithm>
-#include <iostream>
 #include <map>
 
+#include "utests/api/batch_commands.h"
 #include "utests/api/ioctl_hook.h"
+#include "utests/mutants/mutant.h"
 #include "utests/support/opencl.h"
-#include "zeppole/commands.h"
 
 namespace zeppole::test {
 namespace {
@@ -46,15 +44,7 @@ const std::map<std::string_view, Mutation> kMutations = {
     {"registers", dropping<cmd::LoadRegisterImm>()},
 };
 
-void mutate(const drm_i915_gem_execbuffer2& batch, const Mutation& mutation) {
-  const auto* objects = reinterpret_cast<const drm_i915_gem_exec_object2*>(batch.buffers_ptr);
-  auto* next = reinterpret_cast<uint32_t*>(objects[0].offset + batch.batch_start_offset);
-  while (cmd::opcodeOf(*next) != cmd::BatchBufferEnd::kOpcode) {
-    const Command command(next, cmd::lengthOf(*next));
-    mutation(command);
-    next += command.size();
-  }
-}
+}  // namespace
 
 // Each launch samples what the one before it wrote.
 void runMutant(std::string_view name) {
@@ -72,7 +62,8 @@ void runMutant(std::string_view name) {
                      create(clCreateImage, gpu().context, 0, &format, &shape, nullptr)};
   const IoctlHook hook([&mutation = kMutations.at(name)](unsigned long request, void* argument) {
     if (request == DRM_IOCTL_I915_GEM_EXECBUFFER2) {
-      mutate(*static_cast<drm_i915_gem_execbuffer2*>(argument), mutation);
+      std::ranges::for_each(commandsOf(*static_cast<drm_i915_gem_execbuffer2*>(argument)),
+                            mutation);
     }
     return 0;
   });
@@ -87,12 +78,4 @@ void runMutant(std::string_view name) {
   check(clFinish(gpu().queue));
 }
 
-}  // namespace
 }  // namespace zeppole::test
-
-int main(int count, char** arguments) try {
-  zeppole::test::runMutant(count == 2 ? arguments[1] : "");
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
-}

@@ -1,12 +1,12 @@
 // Takes one safeguard out of a kernel that Zeppole compiled, and runs it. The simulator must
 // notice.
 #include <functional>
-#include <iostream>
 #include <map>
 
 #include "backend/isa/encoding.h"
 #include "backend/isa/message.h"
 #include "backend/zebin/program.h"
+#include "utests/mutants/mutant.h"
 #include "utests/support/opencl.h"
 
 namespace zeppole::test {
@@ -66,6 +66,8 @@ void mutate(zebin::Kernel& kernel, const std::function<void(Inst&)>& mutation) {
   kernel.code.insert(kernel.code.end(), code.begin(), code.end());
 }
 
+}  // namespace
+
 void runMutant(std::string_view name) {
   zebin::Program program = zebin::read(binaryOf(build(kSource)));
   mutate(program.kernels.at(0), kMutations.at(name));
@@ -73,12 +75,4 @@ void runMutant(std::string_view name) {
   run(makeKernel(buildBinary(zebin::write(program))), {{128}, {64}}, data);
 }
 
-}  // namespace
 }  // namespace zeppole::test
-
-int main(int count, char** arguments) try {
-  zeppole::test::runMutant(count == 2 ? arguments[1] : "");
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
-}

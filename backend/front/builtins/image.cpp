@@ -154,30 +154,27 @@ Value* expandImage(const Call& call) {
 }
 
 bool resolveHandles(Function& kernel) {
-  bool changed = false;
-  const auto replace = [&](CallInst& call, uint32_t value) {
+  SmallVector<CallInst*> handles, makers, queries;
+  for (Instruction& inst : instructions(kernel)) {
+    auto* call = dyn_cast<CallInst>(&inst);
+    if (call == nullptr) continue;
+    const StringRef name = call->getCalledFunction()->getName();
+    if (name.starts_with(kHandlePrefix)) handles.push_back(call);
+    if (name.starts_with("__translate_sampler_initializer") || name.starts_with(kPointerPrefix))
+      makers.push_back(call);
+    if (name.starts_with("__zep_image_info")) queries.push_back(call);
+  }
+  const auto replace = [](CallInst& call, uint32_t value) {
     call.replaceAllUsesWith(ConstantInt::get(call.getType(), value));
     call.eraseFromParent();
-    changed = true;
   };
-  const auto callsOf = [&](StringRef prefix) {
-    SmallVector<CallInst*> calls;
-    for (Instruction& inst : instructions(kernel)) {
-      auto* call = dyn_cast<CallInst>(&inst);
-      if (call != nullptr && call->getCalledFunction()->getName().starts_with(prefix))
-        calls.push_back(call);
-    }
-    return calls;
-  };
-  for (CallInst* call : callsOf(kHandlePrefix)) replace(*call, resolve(call->getArgOperand(0)));
-  for (const StringRef maker : {StringRef("__translate_sampler_initializer"), kPointerPrefix}) {
-    for (CallInst* call : callsOf(maker)) {
-      call->replaceAllUsesWith(PoisonValue::get(call->getType()));
-      call->eraseFromParent();
-    }
+  for (CallInst* call : handles) replace(*call, resolve(call->getArgOperand(0)));
+  for (CallInst* call : makers) {
+    call->replaceAllUsesWith(PoisonValue::get(call->getType()));
+    call->eraseFromParent();
   }
-  if (!changed) return false;
-  for (CallInst* call : callsOf("__zep_image_info")) {
+  if (handles.empty()) return false;
+  for (CallInst* call : queries) {
     const uint64_t object = cast<ConstantInt>(call->getArgOperand(0))->getZExtValue();
     if ((object & kInlineSampler) == 0) continue;
     const bool asksNormalized = cast<ConstantInt>(call->getArgOperand(1))

@@ -19,23 +19,19 @@ namespace {
 // The hardware counts a thread's scratch in powers of two from here.
 constexpr uint32_t kLeastScratchBytes = 1024;
 
-uint32_t numberIn(const llvm::MDNode& node, unsigned index) {
-  return llvm::mdconst::extract<llvm::ConstantInt>(node.getOperand(index))->getZExtValue();
-}
-
 void readRequirements(const llvm::Function& function, const Device& device, ir::Kernel& kernel,
                       zebin::ExecutionEnv& env) {
   if (const llvm::MDNode* size = function.getMetadata("reqd_work_group_size")) {
     uint64_t items = 1;
     for (unsigned i = 0; i < 3; ++i) {
-      env.requiredWorkGroupSize[i] = numberIn(*size, i);
+      env.requiredWorkGroupSize[i] = numberAt(size, i);
       items = std::min<uint64_t>(items * env.requiredWorkGroupSize[i], UINT32_MAX);
     }
     // A size that no width can serve is the launch's error, not the build's.
     if (items <= 32 * device.maxThreadsPerGroup) kernel.groupSize = items;
   }
   if (const llvm::MDNode* size = function.getMetadata("intel_reqd_sub_group_size")) {
-    env.requiredSubGroupSize = numberIn(*size, 0);
+    env.requiredSubGroupSize = numberAt(size, 0);
     const uint32_t width = kernel.requiredWidth =
         env.requiredSubGroupSize * (function.hasFnAttribute(kHalvedSubGroups) ? 2 : 1);
     if (!std::has_single_bit(width) || width < device.minSimdWidth || width > 32) {
